@@ -1,0 +1,81 @@
+package dev.fence;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence.spi.Hold;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Set;
+
+/** How a sandbox holds each {@link Protection} on this host. Immutable. */
+public final class Enforcement {
+  /** How firmly a protection is held. Later releases may add levels. */
+  public enum Level {
+    /** The kernel refuses the act, whatever the command does. */
+    KERNEL,
+    /** Checked from outside as the command runs. Deliberately racing the check may beat it. */
+    SUPERVISED,
+    /** Checked for the command line given, before it starts, and not for what it starts. */
+    BEFORE_LAUNCH,
+    /** Given up through {@link Sandbox.Builder#waive}. */
+    WAIVED,
+    /** The policy sets no such limit. */
+    NOT_REQUESTED
+  }
+
+  private final String backend;
+  private final Map<Protection, Level> levels = new EnumMap<>(Protection.class);
+  private final Map<Protection, String> details = new EnumMap<>(Protection.class);
+
+  /**
+   * Combines what a backend can hold with what the caller waived.
+   *
+   * @throws SandboxException if a protection is neither held nor waived
+   */
+  Enforcement(String backend, Map<Protection, Hold> holds, Set<Protection> waived) {
+    this.backend = backend;
+    Map<Protection, String> missing = new EnumMap<>(Protection.class);
+    for (Protection protection : Protection.values()) {
+      Hold hold = holds.getOrDefault(protection, Hold.impossible("the backend does not offer it"));
+      Level level = hold.level();
+      if (waived.contains(protection)) {
+        levels.put(protection, Level.WAIVED);
+        details.put(protection, "waived by the caller");
+      } else if (level == null) {
+        missing.put(protection, hold.detail());
+      } else {
+        levels.put(protection, level);
+        details.put(protection, hold.detail());
+      }
+    }
+    if (!missing.isEmpty()) {
+      throw Hold.cannotEnforce(backend, missing);
+    }
+  }
+
+  /** Returns the name of the backend in use, such as {@code bubblewrap}. */
+  public String backend() {
+    return backend;
+  }
+
+  /** Returns how firmly a protection is held. */
+  public Level level(Protection protection) {
+    return requireNonNull(levels.get(protection));
+  }
+
+  /** Returns a line for people on what holds a protection. Its wording may change. */
+  public String detail(Protection protection) {
+    return requireNonNull(details.get(protection));
+  }
+
+  /** Returns a table for people, with a line per protection. */
+  @Override
+  public String toString() {
+    StringBuilder table = new StringBuilder("backend: " + backend);
+    for (Protection protection : Protection.values()) {
+      table.append(
+          String.format("%n%-18s %-14s %s", protection, level(protection), detail(protection)));
+    }
+    return table.toString();
+  }
+}

@@ -1,0 +1,142 @@
+package dev.fence;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence.policy.Rules;
+import dev.fence.spi.Running;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** How a command ended, what it printed and what it was refused. Immutable. */
+public final class Result {
+  /** The captured start of a stream. */
+  static final class Output {
+    static final Output NONE = new Output(new byte[0], false);
+
+    private final byte[] bytes;
+    private final boolean truncated;
+
+    Output(byte[] bytes, boolean truncated) {
+      this.bytes = bytes;
+      this.truncated = truncated;
+    }
+  }
+
+  /** What a command ran under, and what it was. */
+  record Origin(Policy policy, Rules rules, List<String> argv) {}
+
+  private final Origin origin;
+  private final Running.Exit exit;
+  private final Duration wallTime;
+  private final Output stdout;
+  private final Output stderr;
+  private final List<Violation> violations;
+  private final boolean violationsTruncated;
+
+  Result(
+      Origin origin,
+      Running.Exit exit,
+      Duration wallTime,
+      Output stdout,
+      Output stderr,
+      List<Violation> violations,
+      boolean violationsTruncated) {
+    this.origin = origin;
+    this.exit = exit;
+    this.wallTime = wallTime;
+    this.stdout = stdout;
+    this.stderr = stderr;
+    this.violations = List.copyOf(violations);
+    this.violationsTruncated = violationsTruncated;
+  }
+
+  Origin origin() {
+    return origin;
+  }
+
+  /**
+   * Returns the command's own exit code, 128 plus the number of the signal that ended it, or 126 if
+   * the policy refused to start it.
+   */
+  public int exitCode() {
+    return exit.code();
+  }
+
+  /** Returns the captured standard output, decoded as UTF-8. */
+  public String stdout() {
+    return new String(stdout.bytes, UTF_8);
+  }
+
+  /** Returns the captured standard error, decoded as UTF-8. */
+  public String stderr() {
+    return new String(stderr.bytes, UTF_8);
+  }
+
+  /** Returns a copy of the captured standard output. */
+  public byte[] stdoutBytes() {
+    return stdout.bytes.clone();
+  }
+
+  /** Returns a copy of the captured standard error. */
+  public byte[] stderrBytes() {
+    return stderr.bytes.clone();
+  }
+
+  /** Returns whether standard output was longer than what was kept. */
+  public boolean stdoutTruncated() {
+    return stdout.truncated;
+  }
+
+  /** Returns whether standard error was longer than what was kept. */
+  public boolean stderrTruncated() {
+    return stderr.truncated;
+  }
+
+  /** Returns what was refused, in order of first occurrence, with repeats counted. */
+  public List<Violation> violations() {
+    return violations;
+  }
+
+  /** Returns whether there were more distinct violations than were kept. */
+  public boolean violationsTruncated() {
+    return violationsTruncated;
+  }
+
+  /** Returns the limit that ended the command, if one did. */
+  public Optional<Limit> limit() {
+    return Optional.ofNullable(exit.limit());
+  }
+
+  /** Returns whether the command was ended for running too long. */
+  public boolean timedOut() {
+    return exit.limit() == Limit.TIME;
+  }
+
+  /** Returns the time from launch to end. */
+  public Duration wallTime() {
+    return wallTime;
+  }
+
+  /** Returns the user and system time of the whole process tree. */
+  public Duration cpuTime() {
+    return exit.cpuTime();
+  }
+
+  /**
+   * Returns the peak memory in bytes: of the whole tree under a memory limit, otherwise of its
+   * largest process.
+   */
+  public long peakMemory() {
+    return exit.peakMemory();
+  }
+
+  /** Returns a summary for people: the exit code, then a line per violation. */
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder("exit code " + exitCode());
+    limit().ifPresent(limit -> text.append(", ended by the " + limit + " limit"));
+    violations.forEach(violation -> text.append("\n  ").append(violation));
+    return text.toString();
+  }
+}

@@ -1,0 +1,692 @@
+package dev.fence;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence.policy.Glob;
+import dev.fence.policy.HostView;
+import dev.fence.policy.Key;
+import dev.fence.policy.Limits;
+import dev.fence.policy.PathText;
+import dev.fence.policy.Settings;
+import dev.fence.policy.Text;
+import dev.fence.spi.Launch;
+import dev.fence.spi.Refusal;
+import dev.fence.spi.Running;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs commands under one policy. Thread-safe: any number of commands may run at once.
+ *
+ * <pre>{@code
+ * Result result = Sandbox.builder()
+ *     .allowWrite(workspace)
+ *     .allowDomain("*.github.com")
+ *     .denyCommand("git push")
+ *     .run("mvn", "verify");
+ * }</pre>
+ *
+ * <p>By default a command reads everything, writes only its own temp files, and reaches no host and
+ * no outside Unix socket. If this host cannot enforce a restriction, nothing starts. Every failure
+ * is a {@link SandboxException}.
+ */
+public final class Sandbox implements AutoCloseable {
+  private final Setup setup;
+  private final Listeners listeners = new Listeners();
+  private final Set<SandboxedProcess> live = ConcurrentHashMap.newKeySet();
+  private volatile boolean closed;
+
+  private Sandbox(Setup setup) {
+    this.setup = setup;
+  }
+
+  /** Returns a builder that starts from the default policy. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Runs a program with these arguments, with no shell, as {@link #run(Command)} does. */
+  public Result run(String... argv) {
+    return run(Command.of(argv));
+  }
+
+  /**
+   * Runs a command to its end. Standard input is closed unless the command gives one. A non-zero
+   * exit, a timeout, a limit and a refusal by the policy are results, not exceptions.
+   *
+   * @throws SandboxException if the command cannot be started; or if this thread is interrupted,
+   *     which kills the tree and keeps the interrupt flag set
+   */
+  public Result run(Command command) {
+    return start(Invocation.of(command, true)).result();
+  }
+
+  /** Starts a command. The streams that it does not direct elsewhere are the process's pipes. */
+  public SandboxedProcess start(Command command) {
+    return start(Invocation.of(command, false));
+  }
+
+  /**
+   * Starts the builder's command, with its directory, environment and redirects. The policy's
+   * environment rules apply to the variables that the builder inherited, not to those set on it.
+   */
+  public SandboxedProcess start(ProcessBuilder builder) {
+    return start(Invocation.of(builder));
+  }
+
+  private SandboxedProcess start(Invocation invocation) {
+    requireOpen();
+    long startNanos = System.nanoTime();
+    List<String> argv = invocation.parts().argv;
+    ViolationLog log =
+        new ViolationLog(
+            new ViolationFilter(setup.rules, argv),
+            violation -> listeners.post(setup.options.onViolation(), violation));
+    Result.Origin origin = new Result.Origin(setup.policy, setup.rules, argv);
+    SandboxedProcess process =
+        new SandboxedProcess(
+            launch(invocation, log), invocation, origin, log, listeners, startNanos);
+    live.add(process);
+    var unused = process.onExit().thenRun(() -> live.remove(process));
+    if (closed) {
+      // close() may have looked before this process was added.
+      process.killAndWait();
+      requireOpen();
+    }
+    return process;
+  }
+
+  private Running launch(Invocation invocation, ViolationLog log) {
+    Optional<Refusal> refusal =
+        setup.rules.wants(Protection.COMMANDS)
+            ? setup.commandRefusal(invocation.parts().argv)
+            : Optional.empty();
+    if (refusal.isEmpty()) {
+      Launch launch =
+          setup.launch(invocation, log::add, c -> listeners.post(setup.options.onConnection(), c));
+      refusal = setup.programRefusal(launch.program());
+      if (refusal.isEmpty()) {
+        return setup.backend.start(launch);
+      }
+    }
+    log.add(refusal.get());
+    return new Refused(refusal.get(), invocation.stdioUnder(setup.rules.limits()));
+  }
+
+  private void requireOpen() {
+    if (closed) {
+      throw new SandboxException(
+          SandboxException.Reason.INVALID_INPUT, "This sandbox is closed. Build a new one.");
+    }
+  }
+
+  /** Says whether a command may read this path. A relative one starts in the working directory. */
+  public Decision checkRead(Path path) {
+    return new Decision(HostView.checkRead(setup.rules.files(), setup.resolve(path)));
+  }
+
+  /** Says whether a command may write this path. A relative one starts in the working directory. */
+  public Decision checkWrite(Path path) {
+    return new Decision(HostView.checkWrite(setup.rules.files(), setup.resolve(path)));
+  }
+
+  /** Says whether a command may reach some port of this host. No name is looked up. */
+  public Decision checkHost(String host) {
+    return new Decision(setup.rules.hosts().check(host, 0));
+  }
+
+  /** Says whether a command may reach this port of this host. No name is looked up. */
+  public Decision checkHost(String host, int port) {
+    return new Decision(setup.rules.hosts().check(host, Builder.checkedPort(port)));
+  }
+
+  /**
+   * Says whether the command and SSH rules let a command run. One argument is read as a shell
+   * command line, and several as a program and its arguments.
+   */
+  public Decision checkCommand(String... command) {
+    return checkCommand(command.length == 1 ? Command.shell(command[0]) : Command.of(command));
+  }
+
+  /** Says whether the command and SSH rules let a command run. */
+  public Decision checkCommand(Command command) {
+    return new Decision(setup.rules.commands().checkLaunch(command.argv()).verdict());
+  }
+
+  /** Says how each protection would be held for a command that starts now. */
+  public Enforcement enforcement() {
+    return setup.enforcement();
+  }
+
+  /** Returns the policy. */
+  public Policy policy() {
+    return setup.policy;
+  }
+
+  /** Kills the commands that still run, and waits until they are gone. */
+  @Override
+  public void close() {
+    closed = true;
+    List<SandboxedProcess> remaining = List.copyOf(live);
+    remaining.forEach(SandboxedProcess::destroyForcibly);
+    remaining.forEach(SandboxedProcess::killAndWait);
+  }
+
+  /**
+   * Collects a policy and the other settings of a sandbox. Not thread-safe. The order of rules
+   * never matters, and a malformed value is refused at once.
+   *
+   * <p>A path rule covers a file, or a folder and all below it, after symlinks. A {@code Path} is
+   * taken literally. A {@code String} may start with {@code ~}, and may hold the wildcards {@code
+   * *}, {@code ?}, {@code [a-z]}, <code>{a,b}</code> and {@code **}. Relative paths start in the
+   * {@linkplain #workingDirectory working directory}; a glob that starts with {@code **} denies
+   * there and in every writable folder.
+   */
+  public static final class Builder {
+    private Policy policy = Policy.defaults();
+    private Path directory = Path.of("");
+    private @Nullable String backend;
+    private @Nullable HostPrompt prompt;
+    private Duration promptDeadline = Duration.ofSeconds(60);
+    private final Set<Protection> waived = EnumSet.noneOf(Protection.class);
+    private final Map<Integer, Launch.ExposedPort> exposed = new LinkedHashMap<>();
+    private final List<Consumer<? super Violation>> onViolation = new ArrayList<>();
+    private final List<Consumer<? super Connection>> onConnection = new ArrayList<>();
+
+    private Builder() {}
+
+    /** Adds a policy's rules to those given so far. Its single values replace earlier ones. */
+    public Builder policy(Policy added) {
+      policy = policy.extendedBy(added);
+      return this;
+    }
+
+    /** Adds the rules of a built-in template, such as {@code code} or {@code maven}. */
+    public Builder template(String name) {
+      policy = Policy.template(name).extendedBy(policy);
+      return this;
+    }
+
+    /** Sets where commands run and relative rules start. The default is this JVM's directory. */
+    public Builder workingDirectory(Path directory) {
+      this.directory = requireNonNull(directory);
+      return this;
+    }
+
+    /** Allows writing, and so reading, these paths. */
+    public Builder allowWrite(Path... paths) {
+      return add(Key.ALLOW_WRITE, paths);
+    }
+
+    /** Allows writing, and so reading, what these patterns cover. */
+    public Builder allowWrite(String... patterns) {
+      return add(Key.ALLOW_WRITE, patterns);
+    }
+
+    /** Denies writing these paths, whatever allows it. They stay readable. */
+    public Builder denyWrite(Path... paths) {
+      return add(Key.DENY_WRITE, paths);
+    }
+
+    /** Denies writing what these patterns cover, whatever allows it. */
+    public Builder denyWrite(String... patterns) {
+      return add(Key.DENY_WRITE, patterns);
+    }
+
+    /** Allows reading these paths, where the default or a deny of a folder above hides them. */
+    public Builder allowRead(Path... paths) {
+      return add(Key.ALLOW_READ, paths);
+    }
+
+    /** Allows reading what these patterns cover. */
+    public Builder allowRead(String... patterns) {
+      return add(Key.ALLOW_READ, patterns);
+    }
+
+    /** Allows running the programs at these paths, which takes reading them, and grants that. */
+    public Builder allowExecute(Path... paths) {
+      return add(Key.ALLOW_EXECUTE, paths);
+    }
+
+    /** Allows running, and so reading, the programs that these patterns cover. */
+    public Builder allowExecute(String... patterns) {
+      return add(Key.ALLOW_EXECUTE, patterns);
+    }
+
+    /** Denies reading and writing these paths. A grant of a longer path opens that part again. */
+    public Builder denyRead(Path... paths) {
+      return add(Key.DENY_READ, paths);
+    }
+
+    /** Denies reading and writing what these patterns cover. A glob beats any grant of a folder. */
+    public Builder denyRead(String... patterns) {
+      return add(Key.DENY_READ, patterns);
+    }
+
+    /** Hides everything but the granted paths, the system's own folders and the running JDK. */
+    public Builder defaultDenyRead() {
+      return set(Key.DEFAULT_DENY_READ, true);
+    }
+
+    /** Hides everything but the granted paths, temp space, {@code /proc} and the basic devices. */
+    public Builder strictDenyRead() {
+      return set(Key.STRICT_DENY_READ, true);
+    }
+
+    /** Reports refused reads too, at the cost of checking every file that is opened. */
+    public Builder reportReads() {
+      return set(Key.REPORT_READS, true);
+    }
+
+    /**
+     * Lifts built-in write protections.
+     *
+     * @param names any of {@code shell-startup}, {@code git-hooks}, {@code git-config}, {@code
+     *     editor-settings}, {@code agent-settings} and {@code policy-file}
+     */
+    public Builder allowProtected(String... names) {
+      return add(Key.ALLOW_PROTECTED, names);
+    }
+
+    /** Lifts the protection of git's configuration files. Hooks stay protected. */
+    public Builder allowGitConfig() {
+      return set(Key.ALLOW_GIT_CONFIG, true);
+    }
+
+    /**
+     * Makes committing work in a linked git worktree, by granting its repository's git directory.
+     * Hooks and configuration stay protected there.
+     */
+    public Builder allowGitWorktree() {
+      return set(Key.ALLOW_GIT_WORKTREE, true);
+    }
+
+    /** Allows these device files, such as {@code /dev/fuse}, beside the basic ones. */
+    public Builder allowDevice(String... paths) {
+      return add(Key.ALLOW_DEVICES, paths);
+    }
+
+    /** Allows all of the host's devices. For root that includes the disks, and so every file. */
+    public Builder allowHostDevices() {
+      return add(Key.DEVICES_MODE, "host");
+    }
+
+    /** Lets the command make pseudo-terminals of its own, as tmux and script do. */
+    public Builder allowPty() {
+      return set(Key.ALLOW_PTY, true);
+    }
+
+    /** Gives a command that inherits a terminal no controlling terminal, and so no job control. */
+    public Builder forceNewSession() {
+      return set(Key.FORCE_NEW_SESSION, true);
+    }
+
+    /**
+     * Lets programs inside make user namespaces and mounts, as Chromium and Flatpak do. This
+     * exposes much more of the kernel. It needs the {@code bubblewrap} backend.
+     */
+    public Builder allowNestedSandboxes() {
+      return set(Key.ALLOW_NESTED_SANDBOXES, true);
+    }
+
+    /**
+     * Allows TCP connections to these hosts: {@code name}, {@code *.name} (subdomains only), an IP
+     * address, a CIDR block or {@code *}, each with an optional {@code :port}. A name that resolves
+     * to a loopback, link-local or cloud metadata address needs that address allowed too.
+     */
+    public Builder allowDomain(String... patterns) {
+      return add(Key.ALLOWED_DOMAINS, patterns);
+    }
+
+    /** Denies these hosts, whatever allows them. Patterns are those of {@link #allowDomain}. */
+    public Builder denyDomain(String... patterns) {
+      return add(Key.DENIED_DOMAINS, patterns);
+    }
+
+    /**
+     * Allows a {@code name} or {@code name:port}, and sends its connections to another address,
+     * such as a mock's. TLS passes through untouched.
+     */
+    public Builder mapHost(String name, InetSocketAddress address) {
+      String host =
+          address.isUnresolved() ? address.getHostString() : address.getAddress().getHostAddress();
+      String target = (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
+      return change(policy.settings().withEntry(Key.HOSTS, name, target));
+    }
+
+    /** Allows these ports on the host's loopback. A command always reaches its own listeners. */
+    public Builder allowLocalPort(int... ports) {
+      return add(
+          Key.LOCAL_PORTS, IntStream.of(ports).mapToObj(Integer::toString).toArray(String[]::new));
+    }
+
+    /** Allows every port on the host's loopback, unless {@link #allowLocalPort} lists some. */
+    public Builder allowLocalOutbound() {
+      return set(Key.ALLOW_LOCAL_OUTBOUND, true);
+    }
+
+    /** Allows listening on loopback on macOS. On Linux that is always allowed. */
+    public Builder allowLocalBinding() {
+      return set(Key.ALLOW_LOCAL_BINDING, true);
+    }
+
+    /** Allows connecting to these Unix sockets, or to those in these folders. */
+    public Builder allowUnixSocket(Path... paths) {
+      return add(Key.ALLOW_UNIX_SOCKETS, paths);
+    }
+
+    /** Allows connecting to the Unix sockets that these patterns cover. */
+    public Builder allowUnixSocket(String... patterns) {
+      return add(Key.ALLOW_UNIX_SOCKETS, patterns);
+    }
+
+    /** Allows every Unix socket at a path that no rule denies. Docker's gives away the host. */
+    public Builder allowAllUnixSockets() {
+      return set(Key.ALLOW_ALL_UNIX_SOCKETS, true);
+    }
+
+    /**
+     * Sends allowed traffic through a company proxy, {@code http://[user:password@]host:port}. The
+     * command never sees the credentials. The default is this JVM's own proxy variables.
+     */
+    public Builder parentProxy(String url) {
+      return add(Key.PARENT_PROXY, url);
+    }
+
+    /** Sends traffic for hosts that no rule covers to this proxy, which then decides about it. */
+    public Builder upstreamProxy(String url) {
+      return add(Key.UPSTREAM_PROXY, url).add(Key.DEFAULT_ACTION, "proxy");
+    }
+
+    /** Fixes the loopback port on which the command finds the HTTP proxy. */
+    public Builder httpProxyPort(int port) {
+      return add(Key.HTTP_PROXY_PORT, Integer.toString(port));
+    }
+
+    /** Fixes the loopback port on which the command finds the SOCKS5 proxy. */
+    public Builder socksProxyPort(int port) {
+      return add(Key.SOCKS_PROXY_PORT, Integer.toString(port));
+    }
+
+    /** Makes a TCP port inside reachable at the same port of the host's loopback. */
+    public Builder exposePort(int port) {
+      return exposePort(port, new InetSocketAddress("127.0.0.1", checkedPort(port)));
+    }
+
+    /** Makes a TCP port inside reachable at this address of the host. */
+    public Builder exposePort(int port, InetSocketAddress hostAddress) {
+      if (hostAddress.isUnresolved()) {
+        throw Text.invalid("address", hostAddress.getHostString(), "give an address of this host");
+      }
+      exposed.put(port, new Launch.ExposedPort(checkedPort(port), hostAddress));
+      return this;
+    }
+
+    /**
+     * Makes a TCP port inside reachable at a free port of the host's loopback, which {@link
+     * SandboxedProcess#hostAddress} tells. Each command gets its own.
+     */
+    public Builder exposeOnFreePort(int port) {
+      return exposePort(port, new InetSocketAddress("127.0.0.1", 0));
+    }
+
+    /**
+     * Denies commands, each a program and its leading words, such as {@code git push}. These are
+     * guard rails against mistakes; the file and network rules are the boundary.
+     */
+    public Builder denyCommand(String... rules) {
+      return add(Key.DENY_COMMANDS, rules);
+    }
+
+    /** Allows commands that a deny rule or a default denial would refuse. */
+    public Builder allowCommand(String... rules) {
+      return add(Key.ALLOW_COMMANDS, rules);
+    }
+
+    /** Drops the default denials of commands such as shutdown, mkfs and chroot. */
+    public Builder withoutDefaultCommandDenials() {
+      return set(Key.USE_DEFAULT_COMMANDS, false);
+    }
+
+    /**
+     * Lets {@code ssh} name these hosts, with {@code *} anywhere. The network rules still apply.
+     */
+    public Builder allowSshHost(String... patterns) {
+      return add(Key.SSH_ALLOWED_HOSTS, patterns);
+    }
+
+    /** Refuses {@code ssh} to these hosts, whatever allows them. */
+    public Builder denySshHost(String... patterns) {
+      return add(Key.SSH_DENIED_HOSTS, patterns);
+    }
+
+    /** Allows these remote commands on the allowed SSH hosts. */
+    public Builder allowSshCommand(String... rules) {
+      return add(Key.SSH_ALLOWED_COMMANDS, rules);
+    }
+
+    /** Denies these remote commands, whatever allows them. */
+    public Builder denySshCommand(String... rules) {
+      return add(Key.SSH_DENIED_COMMANDS, rules);
+    }
+
+    /** Allows every remote command that is not denied. */
+    public Builder allowAllSshCommands() {
+      return set(Key.SSH_ALLOW_ALL_COMMANDS, true);
+    }
+
+    /** Applies the local command denials to remote commands too. */
+    public Builder sshInheritDeny() {
+      return set(Key.SSH_INHERIT_DENY, true);
+    }
+
+    /**
+     * Passes on only these of the host's variables, and {@code PATH}, {@code HOME}, the user's
+     * name, the locale, the time zone and {@code TERM}. A name may hold {@code *}. {@code LD_*} and
+     * {@code DYLD_*} variables pass only if named here, and naming only those hides no others.
+     */
+    public Builder allowEnv(String... names) {
+      return add(Key.ALLOW_ENV, names);
+    }
+
+    /** Keeps these of the host's variables from the command. A name may hold {@code *}. */
+    public Builder denyEnv(String... names) {
+      return add(Key.DENY_ENV, names);
+    }
+
+    /** Sets a variable for every command. */
+    public Builder setEnv(String name, String value) {
+      return change(policy.settings().withEntry(Key.SET_ENV, name, value));
+    }
+
+    /** Ends each command after this long: TERM, two seconds of grace, then KILL. */
+    public Builder timeout(Duration timeout) {
+      return add(Key.TIMEOUT, Limits.format(timeout));
+    }
+
+    /** Ends a command whose processes together use more memory than this. */
+    public Builder limitMemory(long bytes) {
+      return add(Key.MEMORY, Long.toString(bytes));
+    }
+
+    /** Limits how many processes a command has at once. */
+    public Builder limitProcesses(int count) {
+      return add(Key.PROCESSES, Integer.toString(count));
+    }
+
+    /** Holds a command's processes together to this many cores, such as 0.5. */
+    public Builder limitCpus(double cores) {
+      return add(Key.CPUS, Double.toString(cores));
+    }
+
+    /** Limits the size of each file that a command writes. */
+    public Builder limitFileSize(long bytes) {
+      return add(Key.FILE_SIZE, Long.toString(bytes));
+    }
+
+    /** Ends a command that writes more than this to standard output and error together. */
+    public Builder limitOutput(long bytes) {
+      return add(Key.OUTPUT, Long.toString(bytes));
+    }
+
+    /**
+     * Leaves the violations with these targets unreported. They are still refused. A pattern may
+     * hold {@code *}, and covers the paths below it and the ports of a host.
+     */
+    public Builder ignoreViolations(String... targets) {
+      for (String target : targets) {
+        change(policy.settings().withEntry(Key.IGNORE_VIOLATIONS, "*", target));
+      }
+      return this;
+    }
+
+    /**
+     * Adds a listener for each violation of a command, when it first happens. Listeners are called
+     * one at a time on a background thread; a slow or throwing one never stalls a command.
+     */
+    public Builder onViolation(Consumer<? super Violation> listener) {
+      onViolation.add(requireNonNull(listener));
+      return this;
+    }
+
+    /**
+     * Adds a listener for each connection, allowed or not, called as {@link #onViolation}'s are.
+     */
+    public Builder onConnection(Consumer<? super Connection> listener) {
+      onConnection.add(requireNonNull(listener));
+      return this;
+    }
+
+    /** Asks the application about hosts that no rule covers, and denies after a minute. */
+    public Builder onUnlistedHost(HostPrompt prompt) {
+      this.prompt = requireNonNull(prompt);
+      return this;
+    }
+
+    /** Asks the application about hosts that no rule covers, and denies after the deadline. */
+    public Builder onUnlistedHost(HostPrompt prompt, Duration deadline) {
+      promptDeadline = Limits.duration(Limits.format(deadline));
+      return onUnlistedHost(prompt);
+    }
+
+    /**
+     * Gives up protections, so that commands start on a host that cannot hold them, or run without
+     * the cost of checking them. Rules that depend on a waived protection may not hold.
+     */
+    public Builder waive(Protection... protections) {
+      waived.addAll(List.of(protections));
+      return this;
+    }
+
+    /**
+     * Uses this backend and no other: {@code bubblewrap}, {@code landlock} or {@code seatbelt}. The
+     * default is the one that the system property {@code dev.fence.backend} names, or else the
+     * first that works on this host.
+     */
+    public Builder backend(String name) {
+      backend = Backends.named(name).name();
+      return this;
+    }
+
+    /** Returns the policy collected so far. */
+    public Policy toPolicy() {
+      return policy;
+    }
+
+    /**
+     * Resolves the rules, and returns a sandbox that the caller closes.
+     *
+     * @throws SandboxException if this host cannot enforce a restriction that was not waived
+     */
+    public Sandbox build() {
+      Setup setup = new Setup(Backends.working(backendName()), policy, options());
+      var unused = setup.enforcement();
+      return new Sandbox(setup);
+    }
+
+    /**
+     * Builds a sandbox, runs one program in it as {@link Sandbox#run(String...)}, and closes it.
+     */
+    public Result run(String... argv) {
+      return run(Command.of(argv));
+    }
+
+    /** Builds a sandbox, runs one command in it as {@link Sandbox#run(Command)}, and closes it. */
+    public Result run(Command command) {
+      try (Sandbox sandbox = build()) {
+        return sandbox.run(command);
+      }
+    }
+
+    /**
+     * Describes for people how a command would be confined, without running it. A backend that was
+     * asked for by name need not work on this host. The wording may change.
+     */
+    public String explain(Command command) {
+      String name = backendName();
+      Setup setup =
+          new Setup(
+              name == null ? Backends.working(null) : Backends.named(name), policy, options());
+      Optional<Refusal> refusal = setup.commandRefusal(command.argv());
+      if (refusal.isPresent()) {
+        return "The command would not start: " + new Decision(refusal.get().verdict()) + "\n";
+      }
+      return setup.backend.explain(setup.launch(Invocation.of(command, true), r -> {}, c -> {}));
+    }
+
+    private @Nullable String backendName() {
+      return backend != null ? backend : System.getProperty("dev.fence.backend");
+    }
+
+    private Setup.Options options() {
+      return new Setup.Options(
+          directory,
+          Set.copyOf(waived),
+          List.copyOf(exposed.values()),
+          List.copyOf(onViolation),
+          List.copyOf(onConnection),
+          prompt,
+          promptDeadline);
+    }
+
+    private static int checkedPort(int port) {
+      if (port < 1 || port > 0xffff) {
+        throw Text.invalid("port", Integer.toString(port), "give a number from 1 to 65535");
+      }
+      return port;
+    }
+
+    private Builder add(Key key, Path... paths) {
+      for (Path path : paths) {
+        String text = PathText.of(path);
+        add(key, text.isEmpty() ? text : Glob.escape(text));
+      }
+      return this;
+    }
+
+    private Builder add(Key key, String... values) {
+      return change(policy.settings().with(key, List.of(values)));
+    }
+
+    private Builder set(Key key, boolean on) {
+      return change(policy.settings().with(key, on));
+    }
+
+    private Builder change(Settings settings) {
+      policy = policy.with(settings);
+      return this;
+    }
+  }
+}

@@ -1,0 +1,288 @@
+package dev.fence;
+
+import dev.fence.policy.Limits;
+import dev.fence.policy.Text;
+import dev.fence.spi.Background;
+import dev.fence.spi.Running;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A command that runs in a sandbox. It has ended when its whole process tree has: whatever the
+ * command leaves behind is killed. Thread-safe.
+ */
+public final class SandboxedProcess extends Process {
+  private static final Duration GRACE = Duration.ofSeconds(2);
+  private static final long PORT_POLL_MILLIS = 10;
+  private static final List<String> SIGNALS =
+      List.of(
+          "HUP", "INT", "QUIT", "KILL", "USR1", "USR2", "TERM", "CONT", "STOP", "TSTP", "WINCH");
+
+  private final Running running;
+  private final Result.Origin origin;
+  private final ViolationLog log;
+  private final Listeners listeners;
+  private final Plumbing plumbing;
+  private final boolean hasTerminal;
+  private final AtomicReference<@Nullable Limit> limitHit = new AtomicReference<>();
+  private final CompletableFuture<Duration> ended;
+
+  SandboxedProcess(
+      Running running,
+      Invocation invocation,
+      Result.Origin origin,
+      ViolationLog log,
+      Listeners listeners,
+      long startNanos) {
+    this.running = running;
+    this.origin = origin;
+    this.log = log;
+    this.listeners = listeners;
+    hasTerminal = invocation.parts().terminal != null;
+    ended = running.exit().thenApply(exit -> Duration.ofNanos(System.nanoTime() - startNanos));
+    Limits limits = origin.rules().limits();
+    long outputLimit = limits.output();
+    plumbing = new Plumbing(running, invocation, outputLimit, () -> endBy(Limit.OUTPUT));
+    plumbing.start();
+    Stream.of(limits.timeout(), invocation.parts().timeout)
+        .filter(timeout -> timeout != null && !timeout.isZero())
+        .min(Comparator.naturalOrder())
+        .ifPresent(timeout -> Background.run(() -> enforceTimeout(timeout)));
+  }
+
+  private void endBy(Limit limit) {
+    limitHit.compareAndSet(null, limit);
+    running.kill();
+  }
+
+  private void enforceTimeout(Duration timeout) {
+    try {
+      if (!endsWithin(timeout.toNanos())) {
+        limitHit.compareAndSet(null, Limit.TIME);
+        destroy();
+        endsWithin(GRACE.toNanos());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      running.kill();
+    }
+  }
+
+  private boolean endsWithin(long nanos) throws InterruptedException {
+    try {
+      ended.get(nanos, TimeUnit.NANOSECONDS);
+      return true;
+    } catch (TimeoutException stillRunning) {
+      return false;
+    } catch (ExecutionException e) {
+      throw new IllegalStateException("A backend broke its promise not to fail here", e);
+    }
+  }
+
+  /** Kills the tree and waits for that, even if this thread is interrupted. */
+  void killAndWait() {
+    running.kill();
+    ended.join();
+  }
+
+  /**
+   * Waits for the command to end, and returns its result. Output that was left for the caller to
+   * read from this process's streams is not in it.
+   *
+   * @throws SandboxException if this thread is interrupted, which kills the tree and keeps the
+   *     interrupt flag set; or if a stream given for output failed
+   */
+  public Result result() {
+    try {
+      Duration wallTime = ended.get();
+      Result.Output stdout = plumbing.out.await();
+      Result.Output stderr = plumbing.err.await();
+      listeners.catchUp();
+      Running.Exit exit = running.exit().join();
+      Limit limit = limitHit.get();
+      if (limit != null) {
+        exit = new Running.Exit(exit.code(), limit, exit.cpuTime(), exit.peakMemory());
+      }
+      return new Result(origin, exit, wallTime, stdout, stderr, log.snapshot(), log.truncated());
+    } catch (InterruptedException e) {
+      killAndWait();
+      Thread.currentThread().interrupt();
+      throw new SandboxException(
+          SandboxException.Reason.INTERRUPTED, "Interrupted, so the command was killed", e);
+    } catch (ExecutionException e) {
+      throw new SandboxException(
+          SandboxException.Reason.FAILED,
+          "The command's output could not be written, so it was killed: " + e.getCause(),
+          e.getCause());
+    }
+  }
+
+  /** Returns what has been refused so far, with repeats counted. */
+  public List<Violation> violations() {
+    return log.snapshot();
+  }
+
+  /**
+   * Returns the host address that leads to an exposed port.
+   *
+   * @param port the port inside, as given to {@link Sandbox.Builder#exposePort(int)}
+   */
+  public InetSocketAddress hostAddress(int port) {
+    InetSocketAddress address = running.exposed().get(port);
+    if (address == null) {
+      throw Text.invalid("port", Integer.toString(port), "expose it first with exposePort");
+    }
+    return address;
+  }
+
+  /**
+   * Waits until the command listens on a TCP port. No connection is made to find out.
+   *
+   * @param port the port inside
+   * @return false if the time ran out or the command ended first
+   */
+  public boolean awaitPort(int port, Duration timeout) throws InterruptedException {
+    long start = System.nanoTime();
+    while (!running.isListening(port)) {
+      if (Duration.ofNanos(System.nanoTime() - start).compareTo(timeout) >= 0
+          || waitFor(PORT_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /**
+   * Sends a signal to the command. {@code INT}, {@code QUIT}, {@code TSTP}, {@code CONT} and {@code
+   * WINCH} go to its whole process group, as they do from a terminal.
+   *
+   * @param name one of those, or {@code HUP}, {@code TERM}, {@code KILL}, {@code STOP}, {@code
+   *     USR1} or {@code USR2}
+   */
+  public void signal(String name) {
+    if (!SIGNALS.contains(name)) {
+      throw Text.invalid("signal", name, "use one of " + String.join(", ", SIGNALS));
+    }
+    running.signal(name);
+  }
+
+  /** Changes the size of the terminal that {@link Command#terminal} asked for. */
+  public void resizeTerminal(int columns, int rows) {
+    if (!hasTerminal) {
+      throw new SandboxException(
+          SandboxException.Reason.INVALID_INPUT,
+          "This command has no terminal to resize. Ask for one with Command.terminal.");
+    }
+    running.resize(Command.terminalSize(columns, rows));
+  }
+
+  /** Sends TERM to the command. Its streams stay open, so its last words can be read. */
+  @Override
+  public void destroy() {
+    running.signal("TERM");
+  }
+
+  /** Kills the command and everything that it started. */
+  @Override
+  public SandboxedProcess destroyForcibly() {
+    running.kill();
+    return this;
+  }
+
+  @Override
+  public boolean supportsNormalTermination() {
+    return true;
+  }
+
+  @Override
+  public OutputStream getOutputStream() {
+    return running.stdin();
+  }
+
+  @Override
+  public InputStream getInputStream() {
+    return plumbing.out.forCaller();
+  }
+
+  @Override
+  public InputStream getErrorStream() {
+    return plumbing.err.forCaller();
+  }
+
+  @Override
+  public int waitFor() throws InterruptedException {
+    endsWithin(Long.MAX_VALUE);
+    return exitValue();
+  }
+
+  @Override
+  public boolean waitFor(long timeout, TimeUnit unit) throws InterruptedException {
+    return endsWithin(unit.toNanos(timeout));
+  }
+
+  @Override
+  public int exitValue() {
+    if (isAlive()) {
+      throw new IllegalThreadStateException("The command has not ended");
+    }
+    return running.exit().join().code();
+  }
+
+  @Override
+  public boolean isAlive() {
+    return !ended.isDone();
+  }
+
+  @Override
+  public CompletableFuture<Process> onExit() {
+    return ended.thenApplyAsync(wallTime -> this, Background::run);
+  }
+
+  /** Returns the command's process id as the host sees it, or -1 if it was refused. */
+  @Override
+  public long pid() {
+    return running.pid();
+  }
+
+  /**
+   * Returns a handle for the command.
+   *
+   * @throws UnsupportedOperationException if it had ended before this call
+   */
+  @Override
+  public ProcessHandle toHandle() {
+    return handle().orElseThrow(() -> new UnsupportedOperationException("The command has ended"));
+  }
+
+  @Override
+  public Stream<ProcessHandle> children() {
+    return handle().stream().flatMap(ProcessHandle::children);
+  }
+
+  @Override
+  public Stream<ProcessHandle> descendants() {
+    return handle().stream().flatMap(ProcessHandle::descendants);
+  }
+
+  private Optional<ProcessHandle> handle() {
+    return isAlive() ? ProcessHandle.of(pid()) : Optional.empty();
+  }
+
+  @Override
+  public String toString() {
+    return "SandboxedProcess[pid=" + pid() + (isAlive() ? "" : ", exit=" + exitValue()) + "]";
+  }
+}

@@ -1,0 +1,121 @@
+package dev.fence;
+
+import dev.fence.policy.Text;
+import dev.fence.spi.Refusal;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Something that a command tried and was refused. Immutable. */
+public final class Violation {
+  /** What was tried. Later releases may add kinds. */
+  public enum Kind {
+    /** Changing a file or folder. The target is its absolute path. */
+    WRITE,
+    /** Reading a file or folder. The target is its absolute path. */
+    READ,
+    /** Reaching a host. The target is {@code host:port}, or only the name for a lookup. */
+    HOST,
+    /** Reaching a service on the host's loopback. The target is {@code address:port}. */
+    PORT,
+    /** Reaching a Unix socket. The target is its path, or {@code @name} for an abstract one. */
+    SOCKET,
+    /** Running a program. The target is the command line. */
+    COMMAND,
+    /** A system call that the sandbox forbids. The target is its name. */
+    CALL,
+    /** A call was refused because the sandbox failed to check it. The target is its name. */
+    FAILURE
+  }
+
+  private final Refusal refusal;
+  private final Instant time;
+  private final long count;
+  private final boolean harmless;
+
+  Violation(Refusal refusal, Instant time, long count, boolean harmless) {
+    this.refusal = refusal;
+    this.time = time;
+    this.count = count;
+    this.harmless = harmless;
+  }
+
+  Violation repeated() {
+    return new Violation(refusal, time, count + 1, harmless);
+  }
+
+  Refusal refusal() {
+    return refusal;
+  }
+
+  /** Returns what kind of act was tried. */
+  public Kind kind() {
+    return refusal.kind();
+  }
+
+  /** Returns the operation, such as {@code create}, {@code rename} or {@code connect}. */
+  public String operation() {
+    return refusal.operation();
+  }
+
+  /**
+   * Returns what the act was aimed at, in the form that its {@link Kind} gives. The command chose
+   * this text, so it may hold control characters; {@link #toString()} escapes them.
+   */
+  public String target() {
+    return refusal.target();
+  }
+
+  /** Returns the rule that refused it, such as {@code denyWrite(~/.ssh)}. */
+  public String rule() {
+    return refusal.verdict().rule();
+  }
+
+  /** Returns whether a rule forbids the act, as opposed to no rule allowing it. */
+  public boolean explicit() {
+    return refusal.verdict().explicit();
+  }
+
+  /** Returns what would allow the act. Its wording may change. */
+  public String remedy() {
+    return refusal.verdict().remedy();
+  }
+
+  /** Returns when it first happened. */
+  public Instant time() {
+    return time;
+  }
+
+  /** Returns how often it had happened when this value was made. */
+  public long count() {
+    return count;
+  }
+
+  /** Returns the id, as the host sees it, of the first process that tried it, if known. */
+  public OptionalLong pid() {
+    return refusal.pid() > 0 ? OptionalLong.of(refusal.pid()) : OptionalLong.empty();
+  }
+
+  /** Returns the name of the first process that tried it, if known. */
+  public Optional<String> process() {
+    return Optional.of(refusal.process()).filter(name -> !name.isEmpty());
+  }
+
+  /**
+   * Returns whether this is routine noise that programs shrug off, such as the JVM's perf data or
+   * Python's {@code __pycache__}.
+   */
+  public boolean harmless() {
+    return harmless;
+  }
+
+  /** Returns one printable line that says what was refused, by which rule, and what to allow. */
+  @Override
+  public String toString() {
+    String who = process().map(name -> " (" + name + ")").orElse("");
+    String times = count > 1 ? ", " + count + " times" : "";
+    String advice = harmless ? "harmless" : remedy();
+    return Text.printable(
+        operation() + " " + target() + who + " denied by " + rule() + times + "; " + advice);
+  }
+}

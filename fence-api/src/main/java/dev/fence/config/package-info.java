@@ -1,0 +1,5 @@
+/** Reads and writes policy files. Not public API. */
+@NullMarked
+package dev.fence.config;
+
+import org.jspecify.annotations.NullMarked;

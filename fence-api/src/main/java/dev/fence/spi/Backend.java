@@ -1,0 +1,43 @@
+package dev.fence.spi;
+
+import dev.fence.Protection;
+import dev.fence.SandboxException;
+import dev.fence.policy.Rules;
+import dev.fence.policy.Surroundings;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+
+/** A way to confine commands, found by {@link ServiceLoader}. Implementations are thread-safe. */
+public interface Backend {
+  /** Returns the name by which callers ask for it. */
+  String name();
+
+  /** Returns its place in the order of trying: the lowest one that works is chosen. */
+  int rank();
+
+  /** Returns whether it is meant for this operating system. */
+  boolean suitsThisSystem();
+
+  /** Returns the cause and remedy if a trial launch fails on this host. The answer is cached. */
+  Optional<String> problem();
+
+  /** Returns what it does with the host's temp folders. */
+  Surroundings.TempSpace tempSpace();
+
+  /**
+   * Says how it would hold each protection under these rules. The limits on time and output are
+   * left out: the API holds those itself.
+   */
+  Map<Protection, Hold> enforcement(Rules rules);
+
+  /** Describes what {@link #start} would set up, running no command. */
+  String explain(Launch launch);
+
+  /**
+   * Starts a command, and returns once its program has been executed.
+   *
+   * @throws SandboxException if it did not start, in which case nothing is left behind
+   */
+  Running start(Launch launch);
+}

@@ -1,0 +1,22 @@
+/** Runs commands confined by a policy. Start at {@link dev.fence.Sandbox}. */
+module dev.fence {
+  requires static transitive org.jspecify;
+  requires com.fasterxml.jackson.core;
+  requires io.netty.buffer;
+  requires io.netty.codec;
+  requires io.netty.codec.http;
+  requires io.netty.codec.socks;
+  requires io.netty.common;
+  requires io.netty.transport;
+  requires java.xml;
+
+  exports dev.fence;
+  exports dev.fence.policy to
+      dev.fence.linux,
+      dev.fence.macos;
+  exports dev.fence.spi to
+      dev.fence.linux,
+      dev.fence.macos;
+
+  uses dev.fence.spi.Backend;
+}

@@ -1,0 +1,10 @@
+/** The Linux backends of Fence. */
+module dev.fence.linux {
+  requires com.sun.jna;
+  requires dev.fence;
+  requires io.netty.buffer;
+  requires io.netty.common;
+  requires io.netty.transport;
+  requires io.netty.transport.classes.epoll;
+  requires io.netty.transport.unix.common;
+}
