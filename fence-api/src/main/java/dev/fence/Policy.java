@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** What a command may write, read, reach and run. An immutable value. */
+@SuppressWarnings("DoNotCallSuggester")
 public final class Policy {
   private final Settings settings;
   private final List<Path> files;
