@@ -27,7 +27,8 @@
     <!-- The oldest lines that we support: code compiled against them also runs on Netty 4.2 and JUnit 6. -->
     <netty.version>4.1.141.Final</netty.version>
     <junit.version>5.14.5</junit.version>
-    <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+    <!-- AddressSelection objects to literal addresses, and this project has to name them exactly. -->
+    <errorprone>-Xplugin:ErrorProne -Xep:AddressSelection:OFF</errorprone>
   </properties>
 
   <dependencyManagement>
