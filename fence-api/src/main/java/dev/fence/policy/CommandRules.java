@@ -1,10 +1,16 @@
 package dev.fence.policy;
 
+import dev.fence.policy.command.Call;
+import dev.fence.policy.command.Denials;
+import dev.fence.policy.command.GitSteps;
+import dev.fence.policy.command.Rule;
+import dev.fence.policy.command.SshRules;
+import dev.fence.policy.command.Step;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Decides which programs may run. This version has no rule, and refuses every one. */
-@SuppressWarnings("DoNotCallSuggester")
+/** Decides which programs may run, and what {@code ssh} may do. Immutable. */
 public final class CommandRules {
   /**
    * One exec, as the supervisor sees it.
@@ -24,29 +30,81 @@ public final class CommandRules {
   /** A verdict, and the command line that it is about, which may be a part of the one asked. */
   public record Ruling(Verdict verdict, String command) {}
 
-  private CommandRules() {}
+  private static final Verdict NO_RULE = Verdict.allow("default (no command rule)");
+
+  private final Denials denials;
+  private final SshRules ssh;
+
+  private CommandRules(Settings settings) {
+    denials = Denials.local(settings);
+    ssh = new SshRules(settings, denials);
+  }
 
   /** Compiles the command and SSH settings. */
   public static CommandRules of(Settings settings) {
-    return new CommandRules();
+    return new CommandRules(settings);
   }
 
   static void validate(Key key, String value) {
-    throw Text.invalid(key.path(), value, "command rules are not supported");
+    if (key == Key.SSH_ALLOWED_HOSTS || key == Key.SSH_DENIED_HOSTS) {
+      SshRules.validateHost(value);
+    } else {
+      var unused = Rule.parse(value);
+    }
   }
 
   /** Returns whether no exec could be refused. */
   public boolean isEmpty() {
-    return true;
+    return denials.isEmpty() && !ssh.isActive();
+  }
+
+  /**
+   * Returns the base names of the programs that are denied whatever their arguments, and that no
+   * allow rule is about. A name may hold {@code *}, as {@code mkfs.*} does.
+   */
+  public List<String> deniedPrograms() {
+    return denials.wholePrograms();
   }
 
   /** Judges a command before launch, seeing through shells and wrappers. */
   public Ruling checkLaunch(List<String> argv) {
-    return new Ruling(Verdict.allow("default"), String.join(" ", argv));
+    String line = String.join(" ", argv);
+    try {
+      return isEmpty()
+          ? new Ruling(NO_RULE, line)
+          : denials
+              .judgeAll(List.of(List.of(Step.of(argv))), this::judge)
+              .orElse(new Ruling(NO_RULE, line));
+    } catch (Step.TooDeepException e) {
+      return unreadable(e, line);
+    }
   }
 
-  /** Judges one exec. What that program starts is judged at its own exec. */
+  /**
+   * Judges one exec, and never throws. What that program starts is judged at its own exec, but for
+   * the pipelines in a shell's {@code -c} script, which no later exec shows.
+   */
   public Ruling checkExec(Exec exec) {
-    return checkLaunch(exec.argv());
+    String line = String.join(" ", exec.argv());
+    try {
+      List<Call> calls = Call.readings(exec.path(), exec.realPath(), exec.argv());
+      Verdict verdict = judge(calls).orElse(NO_RULE);
+      if (verdict.allowed()) {
+        return denials.judgePipelines(calls).orElse(new Ruling(verdict, line));
+      }
+      return new Ruling(GitSteps.isInner(exec) ? Verdict.allow("git's own step") : verdict, line);
+    } catch (RuntimeException e) {
+      return unreadable(e, line);
+    }
+  }
+
+  private Optional<Verdict> judge(List<Call> calls) {
+    Optional<Verdict> local = denials.judge(calls);
+    return local.isPresent() && !local.get().allowed() ? local : ssh.judge(calls).or(() -> local);
+  }
+
+  private static Ruling unreadable(RuntimeException cause, String line) {
+    String rule = "the command rules, which cannot judge it (" + cause.getMessage() + ")";
+    return new Ruling(Verdict.forbid(rule, "simplify it, or put it in a script file"), line);
   }
 }
