@@ -2,6 +2,8 @@ package dev.fence;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence.config.Account;
+import dev.fence.config.Suggestions;
 import dev.fence.policy.Rules;
 import dev.fence.spi.Running;
 import java.time.Duration;
@@ -129,6 +131,36 @@ public final class Result {
    */
   public long peakMemory() {
     return exit.peakMemory();
+  }
+
+  /**
+   * Returns the smallest sensible additions to the policy that would allow what was refused, and
+   * none of the policy's own rules. Relative paths start in the sandbox's working directory.
+   *
+   * <p>It leaves out noise, whatever a rule forbids, built-in protections, credentials, system
+   * folders and sockets that control the host. The command chose what to try, so review the rest. A
+   * command often stops at its first refusal, and the next run may suggest more.
+   *
+   * @return a policy equal to {@link Policy#defaults()} if there is nothing to suggest
+   */
+  public Policy suggestedPolicy() {
+    return suggestions().stream().reduce(Policy.defaults(), Policy::extendedBy);
+  }
+
+  /** Returns {@link #suggestedPolicy()} one grant at a time, so that each can be asked about. */
+  public List<Policy> suggestions() {
+    return Suggestions.of(violations, origin.rules(), Account.current()).stream()
+        .map(grant -> new Policy(grant, List.of()))
+        .toList();
+  }
+
+  /**
+   * Returns a report in JSON: the command, how it ended, its violations and the suggested policy,
+   * but not its output. Its {@code formatVersion} is 1. Later releases may add keys and names of
+   * kinds to that version, and never remove or change one.
+   */
+  public String toJson() {
+    return Report.toJson(this);
   }
 
   /** Returns a summary for people: the exit code, then a line per violation. */

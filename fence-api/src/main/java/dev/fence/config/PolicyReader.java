@@ -1,0 +1,151 @@
+package dev.fence.config;
+
+import dev.fence.SandboxException;
+import dev.fence.policy.Key;
+import dev.fence.policy.Settings;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Turns the keys of one policy file into settings. It leaves {@code extends} to its caller. */
+final class PolicyReader {
+  static final String EXTENDS = "extends";
+
+  private static final Map<String, Key> KEYS = new HashMap<>();
+
+  static {
+    for (Key key : Key.values()) {
+      KEYS.put(key.path(), key);
+    }
+  }
+
+  private Settings settings = Settings.EMPTY;
+  private final List<String> warnings = new ArrayList<>();
+
+  Settings settings() {
+    return settings;
+  }
+
+  List<String> warnings() {
+    return warnings;
+  }
+
+  /** Reads the members of a section, or with an empty name those of the whole file. */
+  void readSection(String section, Node node) {
+    for (Map.Entry<String, Node> member : node.asObject().entrySet()) {
+      readMember(section, member.getKey(), member.getValue());
+    }
+  }
+
+  void readMember(String section, String name, Node node) {
+    String path = Node.join(section, name);
+    if (path.equals(EXTENDS) || isComment(name)) {
+      return;
+    }
+    boolean plain = name.indexOf('.') < 0;
+    Key key = KEYS.get(path);
+    if (plain && key != null) {
+      read(key, node);
+    } else if (plain && isSection(path)) {
+      readSection(path, node);
+    } else if (!plain || !SandboxRuntimeKeys.read(path, node, this)) {
+      warn(node, UnknownKey.judge(section, name, node));
+    }
+  }
+
+  /** Plain JSON has no comments, so people write them as keys. */
+  static boolean isComment(String name) {
+    return name.startsWith("_")
+        || name.startsWith("//")
+        || name.startsWith("#")
+        || List.of("$schema", "$comment", "comment", "description").contains(name);
+  }
+
+  private static boolean isSection(String path) {
+    String prefix = path + ".";
+    for (String known : KEYS.keySet()) {
+      if (known.startsWith(prefix)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void read(Key key, Node node) {
+    if (node.isNull()) {
+      return;
+    }
+    switch (key.type()) {
+      case FLAG, SWITCH -> add(key, node.expect(Node.Kind.BOOLEAN));
+      case TEXT -> readText(key, node);
+      case NUMBER -> {
+        // Fence writes 0 for a proxy port that is left to chance.
+        if (!node.expect(Node.Kind.NUMBER).text().equals("0") || isLimit(key)) {
+          add(key, node);
+        }
+      }
+      case LIST -> readList(key, node, Node.Kind.STRING);
+      case NUMBER_LIST -> readList(key, node, Node.Kind.NUMBER);
+      case MAP, LIST_MAP -> readEntries(key, node);
+    }
+  }
+
+  static boolean isLimit(Key key) {
+    return key.path().startsWith("limits.");
+  }
+
+  private void readText(Key key, Node node) {
+    if (key == Key.PARENT_PROXY && node.kind() == Node.Kind.OBJECT) {
+      SandboxRuntimeKeys.readParentProxy(node, this);
+    } else if (isLimit(key)) {
+      add(key, node.kind() == Node.Kind.NUMBER ? node : node.expect(Node.Kind.STRING));
+    } else if (!node.asString().isEmpty()) {
+      add(key, node);
+    }
+  }
+
+  private void readList(Key key, Node node, Node.Kind kind) {
+    List<String> values = new ArrayList<>();
+    for (Node item : node.asList()) {
+      String value = item.expect(kind).text();
+      values.add(value);
+      if (key.path().startsWith("filesystem.") && !value.strip().equals(value)) {
+        warn(item, "the space around \"" + value + "\" counts as part of the path; remove it");
+      }
+    }
+    try {
+      settings = settings.with(key, values);
+    } catch (SandboxException e) {
+      // Adding entries one by one takes quadratic time, so that is only done to find the line.
+      node.asList().forEach(item -> new PolicyReader().add(key, item));
+      throw node.error(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void readEntries(Key key, Node node) {
+    for (Map.Entry<String, Node> entry : node.asObject().entrySet()) {
+      Node given = entry.getValue();
+      for (Node item : key.type() == Key.Type.MAP ? List.of(given) : given.asList()) {
+        String value = item.asString();
+        try {
+          settings = settings.withEntry(key, entry.getKey(), value);
+        } catch (SandboxException e) {
+          throw item.error(String.valueOf(e.getMessage()));
+        }
+      }
+    }
+  }
+
+  void add(Key key, Node node) {
+    try {
+      settings = settings.with(key, node.text());
+    } catch (SandboxException e) {
+      throw node.error(String.valueOf(e.getMessage()));
+    }
+  }
+
+  void warn(Node node, String message) {
+    warnings.add(node.at(message));
+  }
+}
