@@ -2,7 +2,10 @@ package dev.fence.spi;
 
 import dev.fence.Connection;
 import dev.fence.HostPrompt;
+import dev.fence.Violation;
+import dev.fence.policy.Host;
 import dev.fence.policy.HostRules;
+import dev.fence.policy.Verdict;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -28,6 +31,45 @@ public record Egress(
   /** Returns whether any connection could be allowed. */
   public boolean isOpen() {
     return prompt != null || hosts.allowsAnything();
+  }
+
+  /**
+   * Judges a host as far as can be done at once: it passes if a rule allows it, or if the prompt or
+   * the upstream proxy may still do so. Port 0 stands for any port.
+   */
+  public Verdict screen(String host, int port) {
+    if ((prompt != null || hosts.upstreamProxy().isPresent()) && hosts.isUnlisted(host, port)) {
+      return Verdict.allow(prompt != null ? "onUnlistedHost" : "upstreamProxy");
+    }
+    return hosts.check(host, port);
+  }
+
+  /**
+   * Reports a refused connection, or with port 0 a refused lookup, as a violation and to the
+   * connection listeners.
+   *
+   * @param pid 0 if unknown
+   * @param process empty if unknown
+   */
+  public void refused(String host, int port, Verdict verdict, long pid, String process) {
+    Host parsed = Host.parse(host);
+    Host shown = parsed != null ? parsed : new Host(host, null);
+    boolean local = parsed != null && parsed.isLocal() && port != 0;
+    refusals.accept(
+        Refusal.of(
+                local ? Violation.Kind.PORT : Violation.Kind.HOST,
+                port == 0 ? "resolve" : "connect",
+                local && shown.isLocalName() ? "127.0.0.1:" + port : shown.withPort(port),
+                verdict)
+            .by(pid, process));
+    connections.accept(
+        new Attempt(shown.text(), port, Connection.Outcome.DENIED, verdict.rule(), 0, 0));
+  }
+
+  /** Leaves out the host's variables, which may hold a proxy's password. */
+  @Override
+  public String toString() {
+    return isOpen() ? "Egress[open]" : "Egress[closed]";
   }
 
   /** Returns the variables that point clients at a proxy on these loopback ports. */
