@@ -24,9 +24,6 @@ public final class ClaudeSettings {
   private final List<ClaudeRule> denials = new ArrayList<>();
   private Settings settings = Settings.EMPTY;
 
-  /** Only the read denies of the permission rules. */
-  private Settings hidden = Settings.EMPTY;
-
   private ClaudeSettings(Surroundings around) {
     this.around = around;
   }
@@ -48,6 +45,8 @@ public final class ClaudeSettings {
   }
 
   private void readRoot(Node root) {
+    // Every deny is known before the first grant is judged.
+    root.get("sandbox").asObject().forEach(this::readSandbox);
     Node permissions = root.get("permissions");
     for (String list : List.of("deny", "ask", "allow")) {
       permissions.get(list).asList().forEach(node -> convert(ClaudeRule.of(node, list)));
@@ -63,7 +62,6 @@ public final class ClaudeSettings {
         skipSetting(member.getKey(), member.getValue());
       }
     }
-    root.get("sandbox").asObject().forEach(this::readSandbox);
     for (Map.Entry<String, Node> member : root.members().entrySet()) {
       if (holdsRules(member.getKey())) {
         skipSetting(member.getKey(), member.getValue());
@@ -146,10 +144,7 @@ public final class ClaudeSettings {
     switch (rule.subject()) {
       case COMMAND -> settings = settings.with(Key.DENY_COMMANDS, rule.command());
       case WRITE -> settings = settings.with(Key.DENY_WRITE, rule.path());
-      case READ -> {
-        settings = settings.with(Key.DENY_READ, rule.path());
-        hidden = hidden.with(Key.DENY_READ, rule.path());
-      }
+      case READ -> settings = settings.with(Key.DENY_READ, rule.path());
       default -> settings = settings.with(Key.DENIED_DOMAINS, rule.host());
     }
   }
@@ -172,6 +167,7 @@ public final class ClaudeSettings {
   }
 
   private String openingNothingHidden(String path) {
+    Settings hidden = Settings.EMPTY.with(Key.DENY_READ, settings.list(Key.DENY_READ));
     Rules denied = Rules.resolve(hidden, Set.of(), around);
     Settings granted = Settings.EMPTY.with(Key.ALLOW_READ, path);
     for (PathRule grant : Rules.resolve(granted, Set.of(), around).files().readGrants()) {

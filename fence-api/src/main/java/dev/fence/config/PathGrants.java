@@ -39,12 +39,16 @@ final class PathGrants {
   private final Surroundings around;
   private final OffLimits offLimits;
 
+  /** Takes back what a grant adds for credentials, and nothing that the policy gave before. */
+  private final Key secretsDeny;
+
   /** Each path to grant, and whether it is a folder. */
   private final NavigableMap<String, Boolean> chosen = new TreeMap<>();
 
-  PathGrants(Key key, Surroundings around, OffLimits offLimits) {
+  PathGrants(Key key, FileRules files, OffLimits offLimits) {
     this.key = key;
-    this.around = around;
+    around = files.surroundings();
+    secretsDeny = files.readsByDefault() ? Key.DENY_WRITE : Key.DENY_READ;
     this.offLimits = offLimits;
   }
 
@@ -154,7 +158,7 @@ final class PathGrants {
     Settings grant = Settings.EMPTY.with(key, spell(path) + (folder && !exists(path) ? "/**" : ""));
     // A command that makes ~/.config has not yet said what it wants in there.
     return grant
-        .with(Key.DENY_READ, offLimits.secretsIn(path).stream().map(this::spell).toList())
+        .with(secretsDeny, offLimits.secretsIn(path).stream().map(this::spell).toList())
         .with(Key.DENY_WRITE, offLimits.codeIn(path).stream().map(this::spell).toList());
   }
 

@@ -1,6 +1,5 @@
 package dev.fence.config;
 
-import dev.fence.SandboxException;
 import dev.fence.policy.PathText;
 import dev.fence.policy.RealPath;
 import dev.fence.policy.Settings;
@@ -64,11 +63,12 @@ public final class PolicyLoader {
     if (name.contains("/") || name.contains(".")) {
       return parentFile(link, locate(link, child));
     }
-    try {
-      return Template.named(name).load(account);
-    } catch (SandboxException e) {
-      throw link.error(e.getMessage() + ", or a path such as ./base.json");
+    if (!Template.ids().contains(name)) {
+      throw link.error(
+          "extends \"%s\", which is no template; use one of %s, or a path such as ./base.json"
+              .formatted(name, String.join(", ", Template.ids())));
     }
+    return Template.named(name).load(account);
   }
 
   private Path locate(Node link, @Nullable Path child) {

@@ -76,6 +76,9 @@ final class PolicyReader {
     if (node.isNull()) {
       return;
     }
+    if (key == Key.WSL_INTEROP && node.text().equals("true")) {
+      warn(node, key.path() + " has no effect here: a Windows program would run unconfined");
+    }
     switch (key.type()) {
       case FLAG, SWITCH -> add(key, node.expect(Node.Kind.BOOLEAN));
       case TEXT -> readText(key, node);

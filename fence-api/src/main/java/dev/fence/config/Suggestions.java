@@ -34,7 +34,7 @@ public final class Suggestions {
   private Suggestions(Rules rules, Account account) {
     this.rules = rules;
     offLimits = new OffLimits(rules, account);
-    writes = new PathGrants(Key.ALLOW_WRITE, rules.files().surroundings(), offLimits);
+    writes = new PathGrants(Key.ALLOW_WRITE, rules.files(), offLimits);
   }
 
   /** Returns one set of settings for each grant. */
@@ -110,7 +110,7 @@ public final class Suggestions {
 
   private List<Settings> grants() {
     List<Settings> grants = new ArrayList<>(writes.grants());
-    PathGrants readable = new PathGrants(Key.ALLOW_READ, rules.files().surroundings(), offLimits);
+    PathGrants readable = new PathGrants(Key.ALLOW_READ, rules.files(), offLimits);
     for (Violation read : reads) {
       // Programs probe for many files that are not there.
       if (!writes.covers(read.target()) && Files.exists(PathText.toPath(read.target()))) {

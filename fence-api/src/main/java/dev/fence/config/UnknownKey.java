@@ -95,7 +95,7 @@ final class UnknownKey {
   /** Returns the section that a short form such as {@code env} stands for. */
   private static String sectionLike(String name) {
     for (String known : KNOWN) {
-      if (name.length() > 2 && known.startsWith(name)) {
+      if (name.length() > 2 && known.startsWith(name) && !known.contains(".")) {
         return known;
       }
     }
