@@ -1,0 +1,18 @@
+package dev.fence.cli;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(description = "Print how a command would be confined, and run nothing.")
+final class ExplainCommand implements Callable<Integer> {
+  @Mixin final Program program = new Program();
+
+  @Mixin final SandboxFlags flags = new SandboxFlags();
+
+  @Override
+  public Integer call() {
+    Console.print(flags.builder().explain(program.command().inheritIO()));
+    return Exit.OK;
+  }
+}

@@ -1,0 +1,28 @@
+package dev.fence.cli;
+
+import dev.fence.Command;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The arguments that say what to run. */
+final class Program {
+  @Option(names = "-c", paramLabel = "SCRIPT", description = "Run a script with /bin/sh.")
+  @Nullable String script;
+
+  @Parameters(paramLabel = "COMMAND", description = "A program and its arguments.")
+  List<String> argv = new ArrayList<>();
+
+  Command command() {
+    if (script != null && !argv.isEmpty()) {
+      throw Exit.invalid(
+          "argument", argv.get(0), "-c takes the whole script as one word, so put it in quotes");
+    }
+    if (script == null && argv.isEmpty()) {
+      throw Exit.usage("Nothing to run. Give -- COMMAND or -c SCRIPT, or see fence --help.");
+    }
+    return script != null ? Command.shell(script) : Command.of(argv);
+  }
+}

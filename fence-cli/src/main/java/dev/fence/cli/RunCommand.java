@@ -1,0 +1,158 @@
+package dev.fence.cli;
+
+import dev.fence.Enforcement;
+import dev.fence.Policy;
+import dev.fence.Protection;
+import dev.fence.Result;
+import dev.fence.Sandbox;
+import dev.fence.SandboxedProcess;
+import dev.fence.Violation;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "fence",
+    customSynopsis = {"fence [OPTIONS] [--] COMMAND...", "       fence [OPTIONS] -c SCRIPT"},
+    description = {
+      "Runs a command confined. By default it reads everything, writes only its own temp files and"
+          + " reaches no host.",
+      ""
+    },
+    footer = {
+      "",
+      "Exit code: the command's; 124 timeout, 125 failure of fence, 126 denied, 127 not found,"
+          + " 128+n signal."
+    })
+final class RunCommand implements Callable<Integer> {
+  private static final int MAX_HINTS = 3;
+
+  @Mixin final Program program = new Program();
+
+  @Mixin final SandboxFlags flags = new SandboxFlags();
+
+  @Option(
+      names = {"-m", "--monitor"},
+      description = "Print each violation as it happens.")
+  boolean monitored;
+
+  @Option(
+      names = {"-d", "--debug"},
+      description = "As -m, and print the policy, its enforcement and each connection.")
+  boolean debug;
+
+  @Option(
+      names = {"--log-file", "--fence-log-file"},
+      paramLabel = "FILE",
+      description = "Write the lines of -m and -d to a file. Implies -m.")
+  @Nullable String logFile;
+
+  @Option(names = "--report", paramLabel = "FILE", description = "Write the result as JSON.")
+  @Nullable String reportFile;
+
+  @Option(names = "--list-templates", description = "List the built-in templates.")
+  boolean listTemplates;
+
+  @Option(names = "--linux-features", description = "The same as fence doctor.")
+  boolean linuxFeatures;
+
+  @Option(
+      names = {"-v", "-V", "--version"},
+      description = "Show the version.")
+  boolean version;
+
+  RunCommand(List<String> argv) {
+    program.argv.addAll(argv);
+  }
+
+  @Override
+  public Integer call() {
+    if (version) {
+      Console.print("fence " + Main.class.getPackage().getImplementationVersion());
+    } else if (listTemplates) {
+      for (String name : Policy.templateNames()) {
+        Console.print(String.format("%-18s %s", name, Policy.templateSummary(name)));
+      }
+    } else {
+      return linuxFeatures ? new DoctorCommand(flags.backend).call() : run();
+    }
+    return Exit.OK;
+  }
+
+  private int run() {
+    dev.fence.Command command = program.command().inheritIO();
+    Sandbox.Builder builder = flags.builder();
+    try (OutputFile log = open(logFile, builder);
+        OutputFile report = open(reportFile, builder)) {
+      Monitor monitor = monitored || debug || log != null ? watch(builder, log) : null;
+      try (Sandbox sandbox = builder.build();
+          Signals signals = Signals.catchAll()) {
+        if (debug && monitor != null) {
+          monitor.say(ConfigCommand.chain(sandbox.policy()) + "\nrules: " + sandbox.policy());
+          monitor.say(sandbox.enforcement() + "\ncommand: " + command);
+        }
+        SandboxedProcess process = sandbox.start(command);
+        signals.forwardTo(process);
+        Result result = process.result();
+        if (monitor != null) {
+          monitor.finish(result);
+        }
+        boolean refused = process.pid() == -1;
+        if (refused
+            ? (monitor == null || log != null) && !relaysOutput(sandbox)
+            : monitor == null) {
+          explainFailure(result);
+        }
+        if (result.limit().isPresent()) {
+          String limit = result.limit().get().name().toLowerCase(Locale.ROOT).replace('_', ' ');
+          Console.note("the command was ended by the " + limit + " limit");
+        }
+        if (report != null) {
+          report.write(result.toJson());
+        }
+        return Exit.of(result);
+      }
+    }
+  }
+
+  private static @Nullable OutputFile open(@Nullable String name, Sandbox.Builder builder) {
+    if (name == null) {
+      return null;
+    }
+    OutputFile file = new OutputFile(name);
+    file.guardIn(builder);
+    return file;
+  }
+
+  private Monitor watch(Sandbox.Builder builder, @Nullable OutputFile log) {
+    Monitor monitor = new Monitor(log);
+    builder.onViolation(monitor::violation);
+    if (debug) {
+      builder.onConnection(connection -> monitor.say("connection: " + connection));
+    }
+    return monitor;
+  }
+
+  /** Where output passes through the library, that itself says why a command did not start. */
+  private static boolean relaysOutput(Sandbox sandbox) {
+    return sandbox.enforcement().level(Protection.OUTPUT_LIMIT) != Enforcement.Level.NOT_REQUESTED;
+  }
+
+  /** A program's own "Permission denied" does not tell that we are the cause, or what to allow. */
+  private static void explainFailure(Result result) {
+    int serious = 0;
+    for (Violation violation :
+        result.exitCode() == 0 ? List.<Violation>of() : result.violations()) {
+      if (!violation.harmless() && ++serious <= MAX_HINTS) {
+        Console.note(violation.toString());
+      }
+    }
+    if (serious > MAX_HINTS) {
+      Console.note("and " + (serious - MAX_HINTS) + " more, which -m shows");
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.fence.cli;
+
+import dev.fence.Protection;
+import dev.fence.Sandbox;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** All the flags that describe a sandbox. */
+final class SandboxFlags {
+  @Mixin final PolicySource source = new PolicySource();
+
+  @Mixin final RuleFlags rules = new RuleFlags();
+
+  @Option(
+      names = {"-p", "--port"},
+      paramLabel = "[ADDR:]PORT",
+      description = "Make a port inside reachable on the host's loopback, or at ADDR.")
+  List<String> ports = new ArrayList<>();
+
+  @Option(
+      names = "--backend",
+      paramLabel = "NAME",
+      description = "Use bubblewrap, landlock or seatbelt.")
+  @Nullable String backend;
+
+  @Option(
+      names = "--waive",
+      paramLabel = "PROTECTION",
+      description = "Give up protections, separated by commas. fence doctor lists them.")
+  List<String> waived = new ArrayList<>();
+
+  Sandbox.Builder builder() {
+    Sandbox.Builder builder =
+        Sandbox.builder().workingDirectory(NativeText.workingDirectory()).policy(source.load());
+    rules.addTo(builder);
+    for (String port : ports) {
+      expose(builder, port);
+    }
+    for (String names : waived) {
+      for (String name : names.split(",", -1)) {
+        builder.waive(protection(name));
+      }
+    }
+    return backend == null ? builder : builder.backend(backend);
+  }
+
+  private static void expose(Sandbox.Builder builder, String value) {
+    if (!value.contains(":")) {
+      builder.exposePort(Endpoint.port(value));
+      return;
+    }
+    Endpoint at = Endpoint.parse(value);
+    if (at.port() == 0 || at.host().isEmpty()) {
+      throw Exit.invalid("-p", value, "give PORT, ADDRESS:PORT or [IPV6]:PORT");
+    }
+    builder.exposePort(at.port(), new InetSocketAddress(at.host(), at.port()));
+  }
+
+  private static Protection protection(String name) {
+    try {
+      return Protection.valueOf(name.strip().toUpperCase(Locale.ROOT).replace('-', '_'));
+    } catch (IllegalArgumentException e) {
+      throw Exit.invalid("protection", name, "use one of " + Arrays.toString(Protection.values()));
+    }
+  }
+}

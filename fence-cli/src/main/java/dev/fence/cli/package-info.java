@@ -1,0 +1,5 @@
+/** The {@code fence} command, built on the public API alone. */
+@NullMarked
+package dev.fence.cli;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,9 @@
+/** The {@code fence} command. It has no API. */
+module dev.fence.cli {
+  requires dev.fence;
+  requires info.picocli;
+  requires jdk.unsupported;
+
+  opens dev.fence.cli to
+      info.picocli;
+}
