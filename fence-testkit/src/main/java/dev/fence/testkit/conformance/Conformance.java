@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.fail;
 import dev.fence.Command;
 import dev.fence.Result;
 import dev.fence.Sandbox;
+import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -46,6 +47,11 @@ abstract class Conformance {
   /** Returns a builder that may write {@link #work}. */
   final Sandbox.Builder writable() {
     return sandbox().allowWrite(work);
+  }
+
+  /** Starts a command in a sandbox that is closed after the test. */
+  final SandboxedProcess start(Sandbox.Builder builder, Command command) {
+    return closeLater(builder.build()).start(command);
   }
 
   /** Makes a folder in a place such as {@code /tmp}, which is removed after the test. */

@@ -42,6 +42,11 @@ final class Host {
     return System.getProperty("user.name").equals("root");
   }
 
+  /** Returns whether an outer filter refuses what default Docker refuses. */
+  static boolean isLikeDocker() {
+    return Boolean.getBoolean("dev.fence.conformance.docker");
+  }
+
   /** Returns the Landlock ABI in use: the kernel's, or the cap if that is lower. */
   static int landlockAbi() throws IOException, InterruptedException {
     // landlock_create_ruleset(NULL, 0, LANDLOCK_CREATE_RULESET_VERSION)

@@ -1,0 +1,106 @@
+package dev.fence.testkit.conformance;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence.Command;
+import dev.fence.Sandbox;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+/** What the library does to the JVM that uses it. Each test needs a JVM that nothing else uses. */
+@EnabledOnOs(OS.LINUX)
+final class GoodGuestTest extends Conformance {
+  @Test
+  void twoHundredRoundsOfStartAndKillLeaveNothing() throws Exception {
+    ProcessBuilder jvm = Host.jvm(Rounds.class, Processes.newMark(), outside);
+    jvm.command().add(1, "-Djava.io.tmpdir=" + work);
+    jvm.environment().put("TMPDIR", work.toString());
+    jvm.environment().put("HOME", work.toString());
+
+    assertThat(Host.run(jvm)).as("all that the JVM printed").isEqualTo("clean");
+    assertThat(work).isEmptyDirectory();
+  }
+
+  static final class Rounds {
+    private Rounds() {}
+
+    public static void main(String[] args) throws Exception {
+      Set<Thread> threads = Thread.getAllStackTraces().keySet();
+      Map<Object, Object> properties = Map.copyOf(System.getProperties());
+      rounds(1, args[0]);
+      // The JDK keeps some descriptors for good once they were needed, as for each jar.
+      List<String> descriptors = descriptors();
+
+      rounds(200, args[0]);
+
+      assertThat(Processes.marked(args[0])).isEmpty();
+      eventually("no child is left", () -> ProcessHandle.current().children().findAny().isEmpty());
+      eventually("our threads have ended", () -> threadsBeside(threads).isEmpty());
+      assertThat(descriptors()).hasSizeLessThanOrEqualTo(descriptors.size());
+      assertThat(System.getProperties().keySet())
+          .filteredOn(name -> !properties.containsKey(name))
+          .as("new properties, apart from those that the JDK and JNA set as they load")
+          .isSubsetOf(
+              "user.timezone", "jna.loaded", "jna.platform.library.path", "jnidispatch.path");
+      file(Path.of(args[1], "the JVM itself is not confined"), "");
+      System.out.println("clean");
+    }
+
+    private static void rounds(int count, String mark) throws InterruptedException {
+      try (Sandbox sandbox = Sandbox.builder().build()) {
+        for (int i = 0; i < count; i++) {
+          sandbox.start(sh("touch \"$TMPDIR/x\"; sleep \"$1\"", mark)).destroyForcibly().waitFor();
+        }
+      }
+    }
+
+    private static List<Thread> threadsBeside(Set<Thread> before) {
+      return Thread.getAllStackTraces().keySet().stream()
+          .filter(thread -> !before.contains(thread))
+          .filter(thread -> !thread.getName().matches("process reaper.*|JNA Cleaner|Cleaner-\\d+"))
+          .toList();
+    }
+
+    private static List<String> descriptors() {
+      return Stream.of(requireNonNull(new File("/proc/self/fd").listFiles()))
+          .map(Rounds::target)
+          .filter(target -> !target.endsWith(".jar"))
+          .toList();
+    }
+
+    private static String target(File link) {
+      try {
+        return Files.readSymbolicLink(link.toPath()).toString();
+      } catch (IOException closedMeanwhile) {
+        return "closed";
+      }
+    }
+  }
+
+  @Test
+  void runningCommandDoesNotKeepTheJvmAlive() throws Exception {
+    String mark = Processes.newMark();
+
+    assertThat(Host.run(Host.jvm(Forgetful.class, mark))).isEmpty();
+
+    eventually("the command is gone", () -> Processes.marked(mark).isEmpty());
+  }
+
+  static final class Forgetful {
+    private Forgetful() {}
+
+    public static void main(String[] args) {
+      var unused = Sandbox.builder().build().start(Command.of("sleep", args[0]));
+    }
+  }
+}
