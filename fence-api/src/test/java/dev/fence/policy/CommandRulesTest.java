@@ -148,6 +148,9 @@ class CommandRulesTest {
         "sh <<'E'\ngit push\nE",
         "bash <<< 'git push'",
         "echo a#b; git push",
+        "((a << 2))\ngit push",
+        "echo ${x:-'}'}; git push; echo \\'",
+        "echo \"${x:-'}\"; git push",
         "git push\necho 'unclosed"
       })
   void theCheckBeforeLaunchSeesThroughTheShell(String script) {
@@ -201,6 +204,11 @@ class CommandRulesTest {
     assertThat(launch(Settings.EMPTY, refused).verdict().rule()).startsWith("default command");
     assertThat(allows(Settings.EMPTY, untouched)).isTrue();
     assertThat(allows(Settings.EMPTY.with(Key.USE_DEFAULT_COMMANDS, false), refused)).isTrue();
+  }
+
+  @Test
+  void aNoBreakSpaceSeparatesTheWordsOfARule() {
+    assertThat(allows(denying("git\u00a0push"), "git push")).isFalse();
   }
 
   @Test

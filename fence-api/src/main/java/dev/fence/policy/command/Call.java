@@ -108,7 +108,7 @@ public record Call(String name, String path, List<String> args, boolean claimed)
       return inspects ? List.of() : Arguments.from(args, options.size());
     }
     if (isShell()) {
-      return hasShellOption('c') || hasShellOption('n')
+      return hasShellOption('c') || hasShellOption('n') || hasShellOption('s')
           ? List.of()
           : Arguments.from(args, ownOptions().size());
     }

@@ -31,7 +31,7 @@ public final class Rule {
     int i = 0;
     while (i < text.length()) {
       char c = text.charAt(i);
-      if (Character.isWhitespace(c)) {
+      if (isBlank(c)) {
         i++;
       } else if (c == '|') {
         rule.addStage(words, exact);
@@ -53,7 +53,7 @@ public final class Rule {
   private int readWord(int start, List<String> words) {
     StringBuilder word = new StringBuilder();
     int i = start;
-    while (i < text.length() && !Character.isWhitespace(text.charAt(i)) && text.charAt(i) != '|') {
+    while (i < text.length() && !isBlank(text.charAt(i)) && text.charAt(i) != '|') {
       char c = text.charAt(i++);
       if (c == '\'' || c == '"') {
         int close = text.indexOf(c, i);
@@ -76,6 +76,11 @@ public final class Rule {
     }
     words.add(word.toString());
     return i;
+  }
+
+  /** A rule pasted from a web page may have no-break spaces, and would silently never match. */
+  private static boolean isBlank(char c) {
+    return Character.isWhitespace(c) || Character.isSpaceChar(c);
   }
 
   private void addStage(List<String> words, boolean exact) {

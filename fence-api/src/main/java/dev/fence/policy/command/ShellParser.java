@@ -81,6 +81,7 @@ final class ShellParser implements ShellWords.Nested {
     private List<Simple> pipeline = new ArrayList<>();
     private Simple current = new Simple();
     private int subshells;
+    private int arithmeticFrom = Integer.MAX_VALUE;
     private int cases;
     private boolean afterPipe;
 
@@ -93,6 +94,7 @@ final class ShellParser implements ShellWords.Nested {
           if (subshells-- == 0) {
             break;
           }
+          arithmeticFrom = subshells < arithmeticFrom ? Integer.MAX_VALUE : arithmeticFrom;
           endCommand();
         } else {
           operator();
@@ -125,6 +127,9 @@ final class ShellParser implements ShellWords.Nested {
 
     /** "((" is arithmetic to bash and two subshells to others, so it is read as commands. */
     private void openParenthesis() {
+      if (in.sees("((")) {
+        arithmeticFrom = Math.min(arithmeticFrom, subshells + 2);
+      }
       in.skipCharacter();
       in.skipBlanks();
       if (in.takes(")")) {
@@ -222,6 +227,9 @@ final class ShellParser implements ShellWords.Nested {
     private void redirection() {
       if (in.takes("<<<")) {
         current.input = target();
+      } else if (subshells >= arithmeticFrom && in.takes("<<")) {
+        // A shift, which must not swallow the lines after it as a here-document would.
+        target();
       } else if (in.takes("<<")) {
         boolean stripsTabs = in.takes("-");
         int start = in.position();

@@ -94,6 +94,8 @@ final class ShellWords {
         if (!takes("\n") && !atEnd()) {
           word.append(text.charAt(at++));
         }
+      } else if (takes("${")) {
+        parameter(word, false);
       } else {
         piece(word);
       }
@@ -164,19 +166,23 @@ final class ShellWords {
       backquoted();
       word.append(UNKNOWN);
     } else if (takes("${")) {
-      parameter(word);
+      parameter(word, true);
     } else {
       word.append(text.charAt(at++));
     }
   }
 
-  private void parameter(StringBuilder word) {
+  private void parameter(StringBuilder word, boolean quoted) {
     Step.TooDeepException.check(++depth);
     int start = at;
     StringBuilder ignored = new StringBuilder();
     while (!atEnd() && !takes("}")) {
       if (takes("\"")) {
         doubleQuoted(ignored);
+      } else if (!quoted && takes("'")) {
+        until('\'');
+      } else if (takes("${")) {
+        parameter(ignored, quoted);
       } else if (takes("\\")) {
         skipCharacter();
       } else {

@@ -35,9 +35,9 @@ public record Step(List<String> words, boolean plain, List<Call> calls, List<Lis
   static Step of(List<String> words, boolean plain, String input, int depth) {
     TooDeepException.check(depth);
     List<Call> calls = Call.readings(words);
-    List<List<Step>> inner = new ArrayList<>();
-    for (Call call : calls) {
-      inner.addAll(Wrappers.startedBy(call, input, depth + 1));
+    List<List<Step>> inner = List.of();
+    for (int i = 0; i < calls.size() && inner.isEmpty(); i++) {
+      inner = Wrappers.startedBy(calls.get(i), input, depth + 1);
     }
     return new Step(words, plain, calls, inner);
   }
