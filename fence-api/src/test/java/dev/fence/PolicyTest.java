@@ -188,6 +188,19 @@ class PolicyTest {
   }
 
   @Test
+  void aNumberMayBeSpeltInAnyWay() {
+    assertThat(parse("{'network': {'allowLocalOutboundPorts': [80.0]}, 'limits': {'cpus': 15E-1}}"))
+        .isEqualTo(Sandbox.builder().allowLocalPort(80).limitCpus(1.5).toPolicy());
+    refusal(() -> parse("{'limits': {'memory': 1e999999999}}")).hasMessageContaining("size");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {" ~/.ssh", "~/.ssh ", "~/.ssh\u200b", "~/My\u00a0Files"})
+  void aPathThatOnlyLooksRightIsAWarning(String path) {
+    assertThat(parse("{'filesystem': {'denyRead': ['" + path + "']}}").warnings()).hasSize(1);
+  }
+
+  @Test
   void aBadEntryIsFoundOnItsOwnLine() {
     refusal(() -> parse("{'command': {'deny': [\n'ls',\n'',\n'rm']}}"))
         .hasMessageStartingWith("policy:3:");

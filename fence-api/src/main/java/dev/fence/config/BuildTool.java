@@ -32,7 +32,7 @@ enum BuildTool {
 
   Settings fit(Settings template, Account account) {
     ToolSettings own = read(account);
-    Settings fitted = moveCache(template, own.cache(), account);
+    Settings fitted = moveCache(template, usualCache, own.cache(), account);
     for (String mirrors : own.mirrors()) {
       Matcher url = URL.matcher(mirrors);
       while (url.find()) {
@@ -72,7 +72,8 @@ enum BuildTool {
     return template.with(Key.DENY_READ, hidden);
   }
 
-  private Settings moveCache(Settings template, String cache, Account account) {
+  /** Moves the rules about a cache folder to where the user keeps it, if that is anywhere. */
+  static Settings moveCache(Settings template, String usualCache, String cache, Account account) {
     if (!cache.startsWith("/") && !cache.startsWith("~/")) {
       return template;
     }

@@ -67,7 +67,7 @@ record ClaudeRule(Node node, String list, String tool, String specifier) {
   }
 
   private String words() {
-    return specifier.strip().replaceFirst("(\\s*:|\\s)\\*$", "").strip();
+    return specifier.replaceAll("\\h", " ").strip().replaceFirst("(\\s*:|\\s)\\*$", "").strip();
   }
 
   /** Returns whether one command line could match both this rule and another. */

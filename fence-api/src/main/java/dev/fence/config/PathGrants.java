@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 
 /** Gathers refused paths into a few grants, for either reading or writing. */
 final class PathGrants {
@@ -32,8 +33,10 @@ final class PathGrants {
           "Library/Caches",
           "Library/Application Support");
 
-  private static final List<String> SHARED =
-      List.of("/var/tmp", "/var/lib", "/var/log", "/var/cache", "/dev/shm", "/private/tmp");
+  private static final Pattern SHARED =
+      Pattern.compile(
+          "(/private)?/(usr(/local|/src)?|var(/tmp|/lib|/log|/cache|/folders)?|tmp|etc|run|dev(/shm)?"
+              + "|opt|srv|mnt|media|root|private|Volumes|(home|Users)(/[^/]+)?)");
 
   private final Key key;
   private final Surroundings around;
@@ -63,8 +66,7 @@ final class PathGrants {
         return;
       }
     }
-    boolean absentInHome = !exists(path) && PathText.isWithin(PathText.parent(path), around.home());
-    if (!folder || absentInHome) {
+    if (!folder || (!exists(path) && PathText.isWithin(PathText.parent(path), around.home()))) {
       chosen.put(path, folder);
     }
   }
@@ -105,12 +107,8 @@ final class PathGrants {
 
   private boolean isShared(String folder) {
     String home = around.home();
-    boolean topLevel = folder.lastIndexOf('/') == 0 && !folder.equals(around.directory());
     return PathText.isWithin(home, folder)
-        || (topLevel && exists(folder))
-        || PathText.parent(folder).matches("/home|/Users")
-        || FileRules.TEMP_ROOTS.contains(folder)
-        || SHARED.contains(folder)
+        || SHARED.matcher(folder).matches()
         || SHARED_IN_HOME.stream().anyMatch(name -> PathText.child(home, name).equals(folder));
   }
 

@@ -3,6 +3,7 @@ package dev.fence.config;
 import dev.fence.SandboxException;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -111,10 +112,12 @@ final class PolicyReader {
   private void readList(Key key, Node node, Node.Kind kind) {
     List<String> values = new ArrayList<>();
     for (Node item : node.asList()) {
-      String value = item.expect(kind).text();
+      String value = plain(key, item.expect(kind));
       values.add(value);
       if (key.path().startsWith("filesystem.") && !value.strip().equals(value)) {
         warn(item, "the space around \"" + value + "\" counts as part of the path; remove it");
+      } else if (hasInvisible(value)) {
+        warn(item, "\"" + value + "\" holds an invisible character or an unusual space; retype it");
       }
     }
     try {
@@ -124,6 +127,28 @@ final class PolicyReader {
       node.asList().forEach(item -> new PolicyReader().add(key, item));
       throw node.error(String.valueOf(e.getMessage()));
     }
+  }
+
+  /** Text that was copied from a web page looks right and matches nothing. */
+  private static boolean hasInvisible(String value) {
+    for (int i = 0; i < value.length(); i++) {
+      char c = value.charAt(i);
+      if (Character.isISOControl(c)
+          || (c > ' ' && (Character.isSpaceChar(c) || Character.getType(c) == Character.FORMAT))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns a value's text. Programs write the number 80 as {@code 80.0} or {@code 8e1} too. */
+  private static String plain(Key key, Node node) {
+    String text = node.text();
+    if (node.kind() != Node.Kind.NUMBER || !text.matches("[\\d.]+([eE][+-]?\\d\\d?)?")) {
+      return text;
+    }
+    BigDecimal number = new BigDecimal(text);
+    return (key == Key.CPUS ? number : number.stripTrailingZeros()).toPlainString();
   }
 
   private void readEntries(Key key, Node node) {
@@ -142,7 +167,7 @@ final class PolicyReader {
 
   void add(Key key, Node node) {
     try {
-      settings = settings.with(key, node.text());
+      settings = settings.with(key, plain(key, node));
     } catch (SandboxException e) {
       throw node.error(String.valueOf(e.getMessage()));
     }

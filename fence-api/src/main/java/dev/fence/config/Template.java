@@ -70,6 +70,8 @@ public enum Template {
         settings = tool.hideSecrets(settings, account);
       }
     }
+    settings =
+        BuildTool.moveCache(settings, "~/.cache", account.variable("XDG_CACHE_HOME"), account);
     Loaded own =
         new Loaded(
             withoutAbsentGrants(settings, account), List.of(), List.of(name), reader.warnings());

@@ -72,8 +72,6 @@ final class ToolSettings {
   }
 
   void readPip() {
-    String caches = account.folder("XDG_CACHE_HOME", "");
-    setCache(caches.isEmpty() ? "" : caches + "/pip");
     List<String> files = new ArrayList<>(List.of("/etc/xdg/pip/pip.conf", "/etc/pip.conf"));
     files.add("~/Library/Application Support/pip/pip.conf");
     files.addAll(pipFiles());

@@ -146,6 +146,14 @@ class TemplateTest {
   }
 
   @Test
+  void cachesFollowTheCacheHome() {
+    variables.put("XDG_CACHE_HOME", home + "/caches");
+    assertThat(writes(Template.PIP_INSTALL, "caches/pip/a")).isTrue();
+    assertThat(writes(Template.CODE, "caches/tool")).isTrue();
+    assertThat(writes(Template.CODE, "caches/pre-commit/a")).isFalse();
+  }
+
+  @Test
   void aCacheSettingNeverOpensTheHomeFolder() throws IOException {
     write(".npmrc", "cache=~/\n");
     assertThat(writes(Template.NPM_INSTALL, "a")).isFalse();
