@@ -54,6 +54,13 @@ abstract class Conformance {
     return closeLater(builder.build()).start(command);
   }
 
+  /** Starts the words of a command unconfined, and kills that process after the test. */
+  final Process startDecoy(Command command) throws IOException {
+    Process decoy = new ProcessBuilder(command.argv()).start();
+    closeLater(() -> decoy.destroyForcibly().waitFor());
+    return decoy;
+  }
+
   /** Makes a folder in a place such as {@code /tmp}, which is removed after the test. */
   final Path newFolderIn(String parent) {
     try {
