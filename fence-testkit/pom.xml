@@ -25,9 +25,12 @@
       <artifactId>junit-jupiter</artifactId>
       <scope>compile</scope>
     </dependency>
+    <!-- Optional: the build tool supplies the launcher that matches the user's JUnit. Ours would win
+         over it, and a 1.x launcher cannot run JUnit 6. -->
     <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-launcher</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.assertj</groupId>

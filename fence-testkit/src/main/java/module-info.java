@@ -1,17 +1,31 @@
 /** Runs JUnit tests in a sandbox, and makes assertions about sandboxed commands. */
-@SuppressWarnings("opens")
 module dev.fence.testkit {
   requires transitive dev.fence;
   requires transitive org.assertj.core;
   requires transitive org.junit.jupiter.api;
   requires java.management;
-  requires java.net.http;
-  requires jdk.httpserver;
   requires org.junit.jupiter.params;
+  requires org.junit.platform.engine;
   requires org.junit.platform.launcher;
+
+  // For the conformance suite, which runs from the class path.
+  requires static java.net.http;
+  requires static jdk.attach;
+  requires static jdk.httpserver;
 
   exports dev.fence.testkit;
 
+  opens dev.fence.testkit to
+      org.junit.platform.commons;
   opens dev.fence.testkit.conformance to
       org.junit.platform.commons;
+
+  uses org.junit.platform.engine.TestEngine;
+
+  provides org.junit.platform.engine.TestEngine with
+      dev.fence.testkit.engine.FenceEngine;
+  provides org.junit.platform.launcher.LauncherDiscoveryListener with
+      dev.fence.testkit.engine.Claims;
+  provides org.junit.platform.launcher.PostDiscoveryFilter with
+      dev.fence.testkit.engine.OriginalsFilter;
 }

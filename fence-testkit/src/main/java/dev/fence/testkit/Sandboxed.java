@@ -1,0 +1,71 @@
+package dev.fence.testkit;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Inherited;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/**
+ * Runs JUnit Jupiter tests in a forked JVM inside a sandbox. The rules hold for the test code and
+ * for every process that it starts. With no attribute, a test reads everything, writes only temp
+ * files and reaches no host.
+ *
+ * <pre>
+ * &#64;Sandboxed(allowWrite = "target/reports", denyRead = "~/.ssh")
+ * class ReportTest { ... }
+ * </pre>
+ *
+ * <p>A test gets the rules of every {@code @Sandboxed} on its method, the methods that it
+ * overrides, its class, that class's supertypes and the classes that it is {@code @Nested} in,
+ * directly or through an annotation of your own. They add to the suite's policy, if the
+ * configuration parameter {@code dev.fence.testkit.policy} names one. The tests of a class that
+ * have the same rules share a JVM.
+ *
+ * <p>Paths may start with {@code ~} and hold globs. Relative ones start in the working directory.
+ */
+@Documented
+@Inherited
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.TYPE, ElementType.METHOD})
+@ExtendWith(UnconfinedGuard.class)
+public @interface Sandboxed {
+  /** Paths that may be written, and so read. */
+  String[] allowWrite() default {};
+
+  /** Paths that may be read, though the policy hides them or a folder above them. */
+  String[] allowRead() default {};
+
+  /** Paths that may be neither read nor written. */
+  String[] denyRead() default {};
+
+  /** Hosts that may be reached, as in {@link dev.fence.Sandbox.Builder#allowDomain}. */
+  String[] allowDomain() default {};
+
+  /** Ports of the host's loopback that may be reached. A test always reaches its own listeners. */
+  int[] allowLocalPort() default {};
+
+  /** Commands that may not run, each a program and its leading words, such as {@code git push}. */
+  String[] denyCommand() default {};
+
+  /** The name of a built-in template whose rules are added. */
+  String template() default "";
+
+  /**
+   * A policy file whose rules are added. It is looked for as a file, then as a resource beside the
+   * test class, then from the root of the class path. The prefix {@code classpath:} skips the
+   * first.
+   */
+  String policy() default "";
+
+  /** Options for the forked JVM. They follow, and so override, those of this JVM. */
+  String[] jvmArgs() default {};
+
+  /**
+   * Whether a refusal fails the test, even one that the code caught. If not, the act is still
+   * refused, and is published as a report entry. The annotation nearest to the test decides.
+   */
+  boolean failOnViolation() default true;
+}

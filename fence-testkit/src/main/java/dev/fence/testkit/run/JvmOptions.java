@@ -1,0 +1,102 @@
+package dev.fence.testkit.run;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Decides which of this JVM's options and system properties a fork gets. Pure. */
+final class JvmOptions {
+  /** These listen on a port, talk to an IDE or write files, all of which belong to this JVM. */
+  private static final Pattern OWN_OPTION =
+      Pattern.compile(
+          "-agentlib:jdwp.*|-Xrunjdwp.*|-Xdebug|-javaagent:.*(idea_rt|debugger-agent)\\.jar.*"
+              + "|-Xloggc:.*|-Xlog:[^:]*:(?!stdout|stderr|:).+|-XX:(StartFlightRecording"
+              + "|ArchiveClassesAtExit|AOTCacheOutput|\\+AutoCreateSharedArchive|Flags=).*"
+              + "|exit|abort|vfprintf",
+          Pattern.DOTALL);
+
+  private static final Pattern OWN_PROPERTY =
+      Pattern.compile(
+          "java\\.class\\.path|java\\.io\\.tmpdir|sun\\.java\\.(command|launcher.*)|jdk\\.module\\..*"
+              + "|com\\.sun\\.management\\.jmxremote.*|jna\\.loaded|jnidispatch\\.path");
+
+  private static final Pattern PROPERTY = Pattern.compile("-D([^=]*).*", Pattern.DOTALL);
+
+  private static final Pattern FILES =
+      Pattern.compile(
+          "(?:-javaagent:|-agentpath:)([^=]+)(?:=.*)?|(?:--module-path=|--upgrade-module-path="
+              + "|--patch-module=[^=]+=|-Xbootclasspath/a:|-XX:SharedArchiveFile=|-XX:AOTCache=)(.+)",
+          Pattern.DOTALL);
+
+  private JvmOptions() {}
+
+  /** Returns those of this JVM's options that a fork inherits. */
+  static List<String> inherited(List<String> own) {
+    List<String> options = new ArrayList<>();
+    for (String option : own) {
+      Matcher property = PROPERTY.matcher(option);
+      if (option.startsWith("-Djdk.module.main=")) {
+        options.add("--add-modules=" + option.substring(option.indexOf('=') + 1));
+      } else if (!OWN_OPTION.matcher(option).matches()
+          && !(property.matches() && OWN_PROPERTY.matcher(property.group(1)).matches())) {
+        options.add(option);
+      }
+    }
+    return options;
+  }
+
+  /** Returns the settings that a fork inherits: not this JVM's own, nor those that options set. */
+  static Map<String, String> inherited(Map<String, String> settings, List<String> jvmArgs) {
+    Map<String, String> kept = new TreeMap<>(settings);
+    kept.keySet().removeIf(name -> OWN_PROPERTY.matcher(name).matches());
+    for (String option : jvmArgs) {
+      Matcher property = PROPERTY.matcher(option);
+      if (property.matches()) {
+        kept.remove(property.group(1));
+      }
+    }
+    return kept;
+  }
+
+  /**
+   * Returns the variables to keep from a fork. Their options are among the inherited ones already,
+   * which does no harm, except that an agent would be loaded twice.
+   */
+  static List<String> variablesWithAgents(Map<String, String> environment) {
+    return Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+        .filter(name -> environment.getOrDefault(name, "").matches("(?s).*-((java)?agent|Xrun).*"))
+        .toList();
+  }
+
+  /** Returns the files that the JVM must read because of these options. */
+  static List<Path> files(List<String> options) {
+    List<Path> files = new ArrayList<>();
+    for (String option : options) {
+      Matcher named = FILES.matcher(option);
+      if (named.matches()) {
+        files.addAll(ClassPath.split(named.group(1) != null ? named.group(1) : named.group(2)));
+      }
+    }
+    return files;
+  }
+
+  /** Returns the text of an argument file, which has no limit of length as a command line has. */
+  static String argumentFile(List<String> options) {
+    StringBuilder text = new StringBuilder();
+    for (String option : options) {
+      String escaped =
+          option
+              .replace("\\", "\\\\")
+              .replace("\"", "\\\"")
+              .replace("\n", "\\n")
+              .replace("\r", "\\r");
+      text.append('"').append(escaped).append("\"\n");
+    }
+    return text.toString();
+  }
+}
