@@ -8,9 +8,14 @@ module dev.fence {
   requires io.netty.codec.socks;
   requires io.netty.common;
   requires io.netty.transport;
+  requires java.logging;
   requires java.xml;
 
   exports dev.fence;
+  exports dev.fence.proxy;
+  exports dev.fence.net to
+      dev.fence.linux,
+      dev.fence.macos;
   exports dev.fence.policy to
       dev.fence.linux,
       dev.fence.macos;

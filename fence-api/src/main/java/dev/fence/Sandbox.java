@@ -10,6 +10,7 @@ import dev.fence.policy.PathText;
 import dev.fence.policy.Settings;
 import dev.fence.policy.Text;
 import dev.fence.spi.Launch;
+import dev.fence.spi.Listeners;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
 import java.net.InetSocketAddress;

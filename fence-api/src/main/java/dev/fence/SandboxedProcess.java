@@ -3,6 +3,7 @@ package dev.fence;
 import dev.fence.policy.Limits;
 import dev.fence.policy.Text;
 import dev.fence.spi.Background;
+import dev.fence.spi.Listeners;
 import dev.fence.spi.Running;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record Host(String text, @Nullable InetAddress address) {
   private static final int MAX_INPUT = 1024;
   private static final int MAX_NAME = 253;
+  private static final Pattern ASCII = Pattern.compile("\\p{ASCII}*");
   private static final Pattern NAME = Pattern.compile("[a-z0-9_-]{1,63}(\\.[a-z0-9_-]{1,63})*");
   private static final Pattern ENDS_IN_NUMBER = Pattern.compile("(.*\\.)?([0-9]+|0x[0-9a-f]*)");
 
@@ -30,7 +31,12 @@ public record Host(String text, @Nullable InetAddress address) {
     }
     String name;
     try {
-      name = IDN.toASCII(spelling, IDN.ALLOW_UNASSIGNED).toLowerCase(Locale.ROOT);
+      // IDN's tables are slow to load, and it leaves ASCII as it is.
+      name =
+          ASCII.matcher(spelling).matches()
+              ? spelling
+              : IDN.toASCII(spelling, IDN.ALLOW_UNASSIGNED);
+      name = name.toLowerCase(Locale.ROOT);
     } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
       return null;
     }

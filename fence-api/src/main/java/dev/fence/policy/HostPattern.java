@@ -90,8 +90,8 @@ public final class HostPattern {
     return block == null && name.isEmpty();
   }
 
-  boolean isLocalhost() {
-    return name.equals("localhost");
+  boolean isExactly(String host) {
+    return name.equals(host);
   }
 
   /** Returns its port, or 0 if it covers all. */

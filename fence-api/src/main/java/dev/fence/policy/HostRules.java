@@ -1,6 +1,7 @@
 package dev.fence.policy;
 
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -8,6 +9,7 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,6 +69,13 @@ public final class HostRules {
   static void validateMapping(String name, String target) {
     endpoint(name);
     endpoint(target);
+  }
+
+  /** Returns an address as the target of a mapping is written. */
+  public static String mappingTarget(InetSocketAddress address) {
+    String host =
+        address.isUnresolved() ? address.getHostString() : Host.of(address.getAddress()).text();
+    return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
   }
 
   private static Endpoint endpoint(String text) {
@@ -135,7 +144,7 @@ public final class HostRules {
     for (HostPattern rule : denied) {
       if (rule.coversPort(port)
           && (rule.coversHost(host)
-              || (rule.isLocalhost() && host.isLocal())
+              || (rule.isExactly("localhost") && host.isLocal())
               || forms.stream().anyMatch(rule::coversHost))) {
         return Verdict.forbid("denyDomain(" + rule + ")", "remove that rule");
       }
@@ -192,9 +201,21 @@ public final class HostRules {
 
   /** Returns whether a rule other than {@code *} allows, denies or maps a host, at any port. */
   public boolean mentions(Host host) {
-    return mappings.keySet().stream().anyMatch(from -> from.host().equals(host))
-        || allowed.stream().anyMatch(rule -> !rule.isAny() && rule.coversHost(host))
-        || denied.stream().anyMatch(rule -> !rule.isAny() && rule.coversHost(host));
+    return maps(host) || patterns().anyMatch(rule -> !rule.isAny() && rule.coversHost(host));
+  }
+
+  /** Returns whether a rule with no wildcard allows, denies or maps a name, at any port. */
+  public boolean names(Host host) {
+    return maps(host) || patterns().anyMatch(rule -> rule.isExactly(host.text()));
+  }
+
+  /** Returns whether a host is mapped, at any port. */
+  public boolean maps(Host host) {
+    return mappings.keySet().stream().anyMatch(from -> from.host().equals(host));
+  }
+
+  private Stream<HostPattern> patterns() {
+    return Stream.concat(allowed.stream(), denied.stream());
   }
 
   /** Returns where the connections to a mapped host go. */

@@ -1,14 +1,13 @@
-package dev.fence;
+package dev.fence.spi;
 
-import dev.fence.spi.Background;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Calls a sandbox's listeners one at a time, in order, on a thread that no command waits for. */
-final class Listeners {
+/** Calls listeners one at a time, in order, on a thread that no command waits for. */
+public final class Listeners {
   /** Calls beyond this many waiting ones are dropped, so that a stuck listener costs no heap. */
   private static final int MAX_WAITING = 100_000;
 
@@ -18,7 +17,8 @@ final class Listeners {
   private long posted;
   private long finished;
 
-  synchronized <T> void post(List<Consumer<? super T>> listeners, T event) {
+  /** Queues a call of each listener. */
+  public synchronized <T> void post(List<Consumer<? super T>> listeners, T event) {
     for (Consumer<? super T> listener : listeners) {
       if (waiting.size() < MAX_WAITING) {
         waiting.add(() -> listener.accept(event));
@@ -51,7 +51,7 @@ final class Listeners {
   }
 
   /** Waits briefly for the calls posted so far, so that a prompt listener has seen everything. */
-  synchronized void catchUp() throws InterruptedException {
+  public synchronized void catchUp() throws InterruptedException {
     long target = posted;
     long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(CATCH_UP_MILLIS);
     while (finished < target && deadline - System.nanoTime() > 0) {

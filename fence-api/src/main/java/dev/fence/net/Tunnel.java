@@ -1,0 +1,66 @@
+package dev.fence.net;
+
+import java.time.Duration;
+
+/** Copies bytes both ways, and passes on a half-close as one and a reset as one. */
+final class Tunnel extends Session {
+  private final Wire client;
+  private final Wire server;
+
+  private Tunnel(Wire client, Wire server) {
+    this.client = client;
+    this.server = server;
+  }
+
+  /** Takes over two wires. An idle limit of zero means none. */
+  static void join(Wire client, Wire server, Duration idle) {
+    Tunnel tunnel = new Tunnel(client, server);
+    client.attach(tunnel);
+    server.attach(tunnel);
+    client.useCodecs();
+    server.useCodecs();
+    client.whenIdle(
+        idle,
+        () -> {
+          client.closeNow();
+          server.closeNow();
+          tunnel.abort();
+        });
+    tunnel.wake();
+  }
+
+  @Override
+  void advance() {
+    if (client.isFinishing()) {
+      return;
+    }
+    copy(client, server);
+    copy(server, client);
+    if (isBroken(client) || isBroken(server)) {
+      abort();
+    } else if (client.isDrained() && server.isDrained()) {
+      client.finish();
+      server.finish();
+    }
+  }
+
+  private static void copy(Wire from, Wire to) {
+    Object bytes;
+    while (to.canTake() && (bytes = from.poll()) != null) {
+      to.send(bytes);
+    }
+    if (from.isDrained() && !from.hasFailed()) {
+      to.endOutput();
+    }
+  }
+
+  private static boolean isBroken(Wire wire) {
+    return wire.hasFailed() && wire.isDrained();
+  }
+
+  @Override
+  void abort() {
+    client.reset();
+    server.reset();
+  }
+}
