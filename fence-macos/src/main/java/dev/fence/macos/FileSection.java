@@ -1,0 +1,203 @@
+package dev.fence.macos;
+
+import dev.fence.policy.Devices;
+import dev.fence.policy.FileRules;
+import dev.fence.policy.Glob;
+import dev.fence.policy.PathRule;
+import dev.fence.policy.PathText;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * The part of a profile that says what {@link FileRules} says. Each deny carries its own
+ * exceptions, so that all grants can come first and all denies after them.
+ */
+final class FileSection {
+  private static final String READ = "file-read* file-clone process-exec";
+  private static final String WRITE = "file-write* file-link";
+  private static final String READ_WRITE = READ + " " + WRITE;
+  private static final String MOVE = "file-write-create file-write-unlink";
+  private static final Filter TERMINAL = Filter.regex("^/dev/ttys[0-9]+$");
+
+  /** The first four lead to descriptors that are open already; every program opens the others. */
+  private static final List<String> MAC_DEVICES =
+      List.of(
+          "/dev/fd",
+          "/dev/stdin",
+          "/dev/stdout",
+          "/dev/stderr",
+          "/dev/dtracehelper",
+          "/dev/autofs_nowait");
+
+  private final FileRules files;
+  private final Survey survey;
+  private final Scratch scratch;
+  private final ProfileText profile;
+  private final BuiltInRules builtIns;
+  private final List<Filter> hiddenByGlob;
+
+  FileSection(ProfileText profile, FileRules files, Survey survey, Scratch scratch) {
+    this.profile = profile;
+    this.files = files;
+    this.survey = survey;
+    this.scratch = scratch;
+    builtIns = new BuiltInRules(profile, files.protectedPaths().active(), survey);
+    hiddenByGlob = globDenies();
+  }
+
+  void write() {
+    profile.heading("Files that are granted");
+    profile.denyAll("file-link file-clone");
+    if (files.readsByDefault()) {
+      profile.allow(READ, Filter.subpath("/"));
+    } else {
+      // The loader opens the root folder before any program starts.
+      profile.allow("file-read*", Filter.literal("/"));
+      profile.allow(READ, Places.granted(files.systemPaths()));
+      profile.allow(READ, Places.granted(files.readGrants()));
+    }
+    profile.allow(WRITE, Places.granted(files.writeGrants()));
+    writeDevices();
+
+    profile.heading("Files that are denied");
+    profile.deny(READ_WRITE, hidden());
+    profile.deny(WRITE, readOnly());
+
+    profile.heading("Built-in protections");
+    profile.deny(WRITE, Places.trees(files.pinned().stream().map(PathRule::base).toList()));
+    profile.deny(WRITE, Places.trees(survey.linkTargets()));
+    profile.deny(WRITE, builtIns.unwritable());
+
+    writeTempSpace();
+    writeMoves();
+
+    profile.heading("Names and sizes are never hidden, but a hidden symlink leads nowhere");
+    profile.allow("file-read-metadata", Filter.subpath("/"));
+    profile.deny("file-read-metadata", hiddenByGlob.stream().map(Filter.SYMLINK::and).toList());
+  }
+
+  private void writeDevices() {
+    Devices devices = files.devices();
+    Filter all = Filter.of("prefix", "/dev/");
+    List<Filter> open = new ArrayList<>(Places.exactly(Devices.MINIMAL));
+    open.addAll(Places.trees(MAC_DEVICES));
+    open.addAll(Places.granted(devices.allowed()));
+    profile.heading("Devices");
+    if (devices.terminals()) {
+      profile.allowAll("pseudo-tty");
+      open.add(Filter.literal("/dev/ptmx"));
+      // The kernel issues this extension for the terminals that the command itself made.
+      open.add(TERMINAL.and(Filter.of("extension", "com.apple.sandbox.pty")));
+    }
+    profile.deny(READ_WRITE, all);
+    profile.allow("file-read* file-write* file-ioctl", devices.host() ? List.of(all) : open);
+    // For a terminal that the command was started on. It cannot open any other.
+    profile.allow("file-ioctl", TERMINAL);
+    profile.deny("file-ioctl", new Filter("(ioctl-command TIOCSTI)"));
+  }
+
+  /** Returns what a read deny covers, which is unwritable too. */
+  List<Filter> hidden() {
+    List<Filter> filters = new ArrayList<>(hiddenByGlob);
+    for (PathRule deny : files.readDenies()) {
+      if (deny.glob() == null) {
+        Filter reopened = Places.grantedBelow(deny.base(), files.readGrants());
+        filters.add(Filter.anyOf(Places.trees(starts(deny))).except(reopened));
+      }
+    }
+    return filters;
+  }
+
+  /** A glob yields only to a grant that names the very file. */
+  private List<Filter> globDenies() {
+    List<PathRule> globs = files.readDenies().stream().filter(d -> d.glob() != null).toList();
+    if (globs.isEmpty()) {
+      return List.of();
+    }
+    List<String> named =
+        files.readGrants().stream().filter(g -> g.glob() == null).map(PathRule::base).toList();
+    Filter grantedFiles =
+        profile.define("granted-by-name", Places.exactly(named)).except(Filter.FOLDER);
+    return covered(globs).stream().map(glob -> glob.except(grantedFiles)).toList();
+  }
+
+  /** Returns what a write deny covers. */
+  List<Filter> readOnly() {
+    return covered(files.writeDenies());
+  }
+
+  private List<Filter> covered(List<PathRule> denies) {
+    List<Filter> filters = new ArrayList<>();
+    for (PathRule deny : denies) {
+      Glob glob = deny.glob();
+      filters.addAll(
+          glob == null
+              ? Places.trees(starts(deny))
+              : Places.glob(starts(deny), glob.names(), Fit.WIDE));
+    }
+    return filters;
+  }
+
+  private Set<String> starts(PathRule deny) {
+    Set<String> starts = new LinkedHashSet<>();
+    starts.add(deny.base());
+    starts.add(survey.onDisk().getOrDefault(deny.base(), deny.base()));
+    if (deny.everywhere()) {
+      starts.addAll(files.writableRoots());
+    }
+    return starts;
+  }
+
+  private void writeTempSpace() {
+    profile.heading("Temp space: this command's, and no other command's");
+    profile.deny(READ_WRITE, scratch.ofEveryCommand());
+    profile.allow(READ_WRITE, Places.trees(List.of(scratch.temp())));
+    profile.allow(READ, Places.trees(List.of(scratch.programs())));
+    for (PathRule deny : files.readDenies()) {
+      Glob glob = deny.glob();
+      if (glob != null && deny.everywhere()) {
+        // Or else moving a folder here would uncover what it holds.
+        profile.deny(READ_WRITE, Places.glob(List.of(scratch.temp()), glob.names(), Fit.WIDE));
+      }
+    }
+  }
+
+  /**
+   * Rules go by path, so whoever moves a folder or a symlink on the way to a denied path escapes
+   * them. The kernel checks a move as the removal of one name and the creation of another.
+   */
+  private void writeMoves() {
+    Set<String> fixed = new TreeSet<>();
+    Set<String> ends = new TreeSet<>(survey.guarded());
+    ends.addAll(survey.linkTargets());
+    ends.addAll(builtIns.inGitDirectories());
+    Stream.of(files.writeDenies(), files.readDenies(), files.pinned())
+        .flatMap(List::stream)
+        .forEach(
+            rule -> {
+              fixed.add(rule.base());
+              fixed.addAll(rule.links().keySet());
+            });
+    fixed.add(scratch.root());
+    ends.addAll(fixed);
+    ends.forEach(path -> fixed.addAll(Places.above(path)));
+    fixed.removeIf(
+        path -> files.writableRoots().stream().noneMatch(root -> PathText.isWithin(path, root)));
+    fixed.add(scratch.temp());
+
+    Filter temp = Filter.anyOf(Places.trees(List.of(scratch.temp())));
+    profile.heading("What leads to a denied path stays where it is");
+    profile.deny(MOVE, Places.exactly(fixed));
+    profile.deny(
+        "file-write-create", builtIns.uncreatable().stream().map(f -> f.except(temp)).toList());
+    profile.deny("file-write-unlink", builtIns.immovable().except(temp));
+    if (!files.readDenies().isEmpty()) {
+      // Cloning a folder copies all that it holds, after one check of the folder.
+      profile.deny("file-clone", Filter.FOLDER);
+    }
+  }
+}

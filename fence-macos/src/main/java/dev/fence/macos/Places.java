@@ -1,0 +1,134 @@
+package dev.fence.macos;
+
+import dev.fence.policy.Glob;
+import dev.fence.policy.PathRule;
+import dev.fence.policy.PathText;
+import java.text.Normalizer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/** Turns paths and path rules into filters. */
+final class Places {
+  private static final List<String> IN_PRIVATE = List.of("/tmp", "/var", "/etc");
+  private static final String DATA_VOLUME = "/System/Volumes/Data";
+
+  private Places() {}
+
+  /** Returns the ways in which the kernel may spell a path. A rule for another one is dead. */
+  static Set<String> spellings(String path) {
+    Set<String> all = new LinkedHashSet<>();
+    for (String form :
+        List.of(
+            path,
+            Normalizer.normalize(path, Normalizer.Form.NFC),
+            Normalizer.normalize(path, Normalizer.Form.NFD))) {
+      all.add(form);
+      if (IN_PRIVATE.stream().anyMatch(link -> PathText.isWithin(form, link))) {
+        all.add("/private" + form);
+      } else if (form.startsWith(DATA_VOLUME + "/")) {
+        // A firmlink, which resolving symlinks leaves in place.
+        all.add(form.substring(DATA_VOLUME.length()));
+      }
+    }
+    return all;
+  }
+
+  /** Returns filters for these very paths. */
+  static List<Filter> exactly(Collection<String> paths) {
+    return paths.stream().flatMap(path -> spellings(path).stream()).map(Filter::literal).toList();
+  }
+
+  /** Returns filters for these paths and all below them. */
+  static List<Filter> trees(Collection<String> paths) {
+    return paths.stream().flatMap(path -> spellings(path).stream()).map(Filter::subpath).toList();
+  }
+
+  /**
+   * Returns filters for the paths that go on from one of these folders as an expression says. It
+   * counts the names of the folder and does not spell them, so that one serves many folders.
+   */
+  static List<Filter> from(Collection<String> folders, String regex) {
+    Map<Integer, List<Filter>> byDepth = new TreeMap<>();
+    for (String folder : folders) {
+      for (String spelling : spellings(folder)) {
+        byDepth
+            .computeIfAbsent(PathText.names(spelling).size(), depth -> new ArrayList<>())
+            .add(Filter.subpath(spelling));
+      }
+    }
+    List<Filter> filters = new ArrayList<>();
+    byDepth.forEach(
+        (depth, places) ->
+            filters.add(
+                Filter.anyOf(places).and(Filter.regex("^" + Fit.NAME.repeat(depth) + regex))));
+    return filters;
+  }
+
+  /** Returns filters for what a glob covers when it starts in any of these folders. */
+  static List<Filter> glob(Collection<String> folders, List<String> names, Fit fit) {
+    return from(folders, fit.names(names) + Fit.AND_BELOW);
+  }
+
+  /** Returns filters for what these grants cover. */
+  static List<Filter> granted(Collection<PathRule> grants) {
+    List<Filter> filters = new ArrayList<>();
+    for (PathRule grant : grants) {
+      List<String> base = List.of(grant.base());
+      Glob glob = grant.glob();
+      filters.addAll(glob == null ? trees(base) : glob(base, glob.names(), Fit.NARROW));
+    }
+    return filters;
+  }
+
+  /** Returns a filter for what these grants cover by matching a longer path than the folder. */
+  static Filter grantedBelow(String folder, Collection<PathRule> grants) {
+    List<Filter> filters = new ArrayList<>();
+    for (PathRule grant : grants) {
+      Glob glob = grant.glob();
+      if (glob != null && PathText.isWithin(folder, grant.base())) {
+        List<String> passed = PathText.names(folder.substring(grant.base().length()));
+        for (List<String> rest : remainders(glob.names(), passed)) {
+          filters.addAll(glob(List.of(folder), rest, Fit.NARROW));
+        }
+      } else if (PathText.isWithin(grant.base(), folder) && !grant.base().equals(folder)) {
+        filters.addAll(granted(List.of(grant)));
+      }
+    }
+    return Filter.anyOf(filters);
+  }
+
+  /** Returns what may be left to match of a glob, once it has passed these names. */
+  private static Set<List<String>> remainders(List<String> glob, List<String> passed) {
+    Set<List<String>> found = new LinkedHashSet<>();
+    if (glob.isEmpty()) {
+      return found;
+    }
+    if (passed.isEmpty()) {
+      return Set.of(glob);
+    }
+    List<String> globRest = glob.subList(1, glob.size());
+    List<String> passedRest = passed.subList(1, passed.size());
+    if (glob.get(0).equals("**")) {
+      found.addAll(remainders(glob, passedRest));
+      found.addAll(remainders(globRest, passed));
+    } else if (Pattern.matches(Fit.NARROW.name(glob.get(0)), passed.get(0))) {
+      found.addAll(remainders(globRest, passedRest));
+    }
+    return found;
+  }
+
+  /** Returns the folders above a path, the root left out. */
+  static List<String> above(String path) {
+    List<String> folders = new ArrayList<>();
+    for (String at = PathText.parent(path); at.length() > 1; at = PathText.parent(at)) {
+      folders.add(at);
+    }
+    return folders;
+  }
+}

@@ -1,0 +1,195 @@
+package dev.fence.macos;
+
+import dev.fence.Protection;
+import dev.fence.net.LoopbackProxy;
+import dev.fence.policy.Key;
+import dev.fence.policy.Rules;
+import dev.fence.policy.Surroundings;
+import dev.fence.policy.Text;
+import dev.fence.spi.Backend;
+import dev.fence.spi.Hold;
+import dev.fence.spi.Launch;
+import dev.fence.spi.Refusal;
+import dev.fence.spi.Running;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Confines commands with {@code sandbox-exec} and a profile that denies by default. */
+public final class SeatbeltBackend implements Backend {
+  /** One line of the log can stand for any number of denials, and each costs a call. */
+  private static final int MAX_REPEATS = 10_000;
+
+  private static final Scratch EXAMPLE =
+      new Scratch("/private/var/folders/xx/example/T", "0123456789");
+
+  /** Apart, so that other systems never load it. */
+  private static final class ThisMac {
+    static final Trials TRIALS = new Trials(Tools.MAC_OS);
+  }
+
+  private final Supplier<Trials> trials;
+
+  /** Creates the backend, touching nothing. */
+  public SeatbeltBackend() {
+    trials = () -> ThisMac.TRIALS;
+  }
+
+  SeatbeltBackend(Trials given) {
+    trials = () -> given;
+  }
+
+  @Override
+  public String name() {
+    return "seatbelt";
+  }
+
+  @Override
+  public int rank() {
+    return 30;
+  }
+
+  @Override
+  public boolean suitsThisSystem() {
+    return System.getProperty("os.name").startsWith("Mac");
+  }
+
+  @Override
+  public Optional<String> problem() {
+    return suitsThisSystem()
+        ? trials.get().launchProblem()
+        : Optional.of("it needs macOS. Leave the choice of backend open, or use explain.");
+  }
+
+  @Override
+  public Surroundings.TempSpace tempSpace() {
+    return Surroundings.TempSpace.TMPDIR_ONLY;
+  }
+
+  @Override
+  public Map<Protection, Hold> enforcement(Rules rules) {
+    boolean reports = rules.wants(Protection.VIOLATION_REPORTS);
+    return Holds.of(rules, reports ? trials.get().logProblem() : Optional.empty());
+  }
+
+  @Override
+  public String explain(Launch launch) {
+    Rules rules = launch.rules();
+    List<Integer> proxy =
+        needsProxy(launch)
+            ? List.of(
+                port(rules, Key.HTTP_PROXY_PORT, 3128), port(rules, Key.SOCKS_PROXY_PORT, 1080))
+            : List.of();
+    Profile.Ports ports = ports(launch, proxy);
+    ChildEnvironment environment = new ChildEnvironment(launch, EXAMPLE, ports);
+    List<String> notes = new ArrayList<>();
+    notes.add("backend: seatbelt");
+    notes.add("sandbox-exec -p <this profile> " + String.join(" ", environment.argv()));
+    notes.add("in " + launch.directory());
+    notes.add("The temp folder, the tag and the proxy's ports are examples.");
+    environment.additions().forEach((name, value) -> notes.add(name + "=" + value));
+    Holds.of(rules, Optional.empty())
+        .forEach((protection, hold) -> notes.add(protection + ": " + hold.detail()));
+    StringBuilder text = new StringBuilder();
+    notes.forEach(note -> text.append("; ").append(Text.printable(note)).append('\n'));
+    Survey survey = new Surveyor(rules.files()).survey();
+    return text.append(Profile.of(rules, survey, EXAMPLE, ports).printable()).toString();
+  }
+
+  @Override
+  public Running start(Launch launch) {
+    Cleanup cleanup = new Cleanup();
+    try {
+      return start(launch, cleanup);
+    } catch (IOException e) {
+      cleanup.run();
+      throw Tools.failure("The command could not be started", e);
+    } catch (RuntimeException | Error e) {
+      cleanup.run();
+      throw e;
+    }
+  }
+
+  private Running start(Launch launch, Cleanup cleanup) throws IOException {
+    Rules rules = launch.rules();
+    Tools tools = trials.get().tools();
+    ExposedPorts exposed = new ExposedPorts();
+    cleanup.add(exposed);
+    launch.exposed().forEach(exposed::expose);
+    Profile.Ports ports = ports(launch, startProxy(launch, cleanup));
+    Surveyor surveyor = new Surveyor(rules.files());
+    trials.get().requireAccepted(rules, surveyor.survey(), ports);
+
+    Scratch scratch = Scratch.in(trials.get().tempRoot());
+    cleanup.add(scratch::remove);
+    scratch.create();
+    ChildEnvironment environment = new ChildEnvironment(launch, scratch, ports);
+    environment.writeSshWrappers();
+    if (rules.wants(Protection.VIOLATION_REPORTS)) {
+      cleanup.add(DenialLog.follow(tools, scratch.tag(), reporter(launch)));
+    }
+
+    String profile = Profile.of(rules, surveyor.survey(), scratch, ports).source();
+    List<String> argv = new ArrayList<>(List.of(tools.sandboxExec(), "-p", profile));
+    argv.addAll(environment.argv());
+    Launcher launcher = Launcher.start(plan(launch, argv, environment), launch.stdio(), scratch);
+    cleanup.add(surveyor::recordNewFolders);
+    return new SeatbeltCommand(tools, launcher, exposed.addresses(), cleanup);
+  }
+
+  private static Launcher.Plan plan(Launch launch, List<String> argv, ChildEnvironment added) {
+    Rules rules = launch.rules();
+    Map<String, String> variables = new LinkedHashMap<>(launch.environment());
+    variables.putAll(added.additions());
+    variables.keySet().removeIf(name -> name.startsWith("DYLD_"));
+    return new Launcher.Plan(
+        argv,
+        launch.directory(),
+        variables,
+        rules.settings().flag(Key.FORCE_NEW_SESSION),
+        launch.terminal(),
+        rules.wants(Protection.FILE_SIZE_LIMIT) ? rules.limits().fileSize() : 0);
+  }
+
+  private static Consumer<Denial> reporter(Launch launch) {
+    Refusals refusals = new Refusals(launch.rules());
+    return denial -> {
+      Refusal refusal = refusals.of(denial);
+      for (int i = 0; i < Math.min(denial.count(), MAX_REPEATS); i++) {
+        launch.refusals().accept(refusal);
+      }
+    };
+  }
+
+  /** With no host allowed, the proxy is still the only one to learn the name that was refused. */
+  private static boolean needsProxy(Launch launch) {
+    return launch.network().isOpen() || launch.rules().wants(Protection.VIOLATION_REPORTS);
+  }
+
+  private static List<Integer> startProxy(Launch launch, Cleanup cleanup) {
+    if (!needsProxy(launch)) {
+      return List.of();
+    }
+    LoopbackProxy proxy =
+        LoopbackProxy.start(
+            launch.network(),
+            port(launch.rules(), Key.HTTP_PROXY_PORT, 0),
+            port(launch.rules(), Key.SOCKS_PROXY_PORT, 0));
+    cleanup.add(proxy);
+    return List.of(proxy.httpPort(), proxy.socksPort());
+  }
+
+  private static int port(Rules rules, Key key, int fallback) {
+    return rules.settings().text(key).map(Integer::parseInt).orElse(fallback);
+  }
+
+  private static Profile.Ports ports(Launch launch, List<Integer> proxy) {
+    return new Profile.Ports(
+        proxy, launch.exposed().stream().map(Launch.ExposedPort::port).toList());
+  }
+}

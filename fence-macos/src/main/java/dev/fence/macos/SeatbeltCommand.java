@@ -1,0 +1,92 @@
+package dev.fence.macos;
+
+import dev.fence.spi.Background;
+import dev.fence.spi.Launch;
+import dev.fence.spi.Running;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** A command that has been started under {@code sandbox-exec}. */
+final class SeatbeltCommand implements Running {
+  private static final Set<String> FROM_TERMINAL = Set.of("INT", "QUIT", "TSTP", "CONT", "WINCH");
+
+  private final Tools tools;
+  private final Launcher launcher;
+  private final Map<Integer, InetSocketAddress> exposed;
+  private final InputStream stdout;
+  private final InputStream stderr;
+  private final CompletableFuture<Exit> exit;
+
+  SeatbeltCommand(
+      Tools tools, Launcher launcher, Map<Integer, InetSocketAddress> exposed, Cleanup cleanup) {
+    this.tools = tools;
+    this.launcher = launcher;
+    this.exposed = exposed;
+    stdout = new Outflow(launcher.process().getInputStream(), launcher.exit());
+    stderr = new Outflow(launcher.process().getErrorStream(), launcher.exit());
+    exit = launcher.exit().whenCompleteAsync((ended, never) -> cleanup.run(), Background::run);
+  }
+
+  @Override
+  public OutputStream stdin() {
+    return launcher.process().getOutputStream();
+  }
+
+  @Override
+  public InputStream stdout() {
+    return stdout;
+  }
+
+  @Override
+  public InputStream stderr() {
+    return stderr;
+  }
+
+  @Override
+  public long pid() {
+    return launcher.pid();
+  }
+
+  @Override
+  public void signal(String name) {
+    launcher.order((FROM_TERMINAL.contains(name) ? "signal-group " : "signal ") + name);
+  }
+
+  @Override
+  public void kill() {
+    launcher.order("kill");
+  }
+
+  @Override
+  public CompletableFuture<Exit> exit() {
+    return exit;
+  }
+
+  @Override
+  public Map<Integer, InetSocketAddress> exposed() {
+    return exposed;
+  }
+
+  @Override
+  public boolean isListening(int port) {
+    List<String> tree =
+        ProcessHandle.of(pid()).filter(command -> !launcher.exit().isDone()).stream()
+            .flatMap(command -> Stream.concat(Stream.of(command), command.descendants()))
+            .map(process -> Long.toString(process.pid()))
+            .toList();
+    String pids = "-p" + String.join(",", tree);
+    return !tree.isEmpty()
+        && !Tools.output(tools.lsof(), "-nPta", pids, "-iTCP:" + port, "-sTCP:LISTEN").isEmpty();
+  }
+
+  @Override
+  public void resize(Launch.TerminalSize size) {
+    launcher.order("resize " + size.columns() + " " + size.rows());
+  }
+}

@@ -1,0 +1,8 @@
+/** The macOS backend of Fence. */
+module dev.fence.macos {
+  requires com.fasterxml.jackson.core;
+  requires dev.fence;
+
+  provides dev.fence.spi.Backend with
+      dev.fence.macos.SeatbeltBackend;
+}

@@ -1,0 +1,100 @@
+package dev.fence.macos;
+
+import dev.fence.Protection;
+import dev.fence.Sandbox;
+import dev.fence.policy.Rules;
+import dev.fence.policy.Surroundings;
+import dev.fence.spi.Backend;
+import dev.fence.spi.Hold;
+import dev.fence.spi.Launch;
+import dev.fence.spi.Running;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The real backend with STAND-INS for {@code sandbox-exec}, {@code log} and {@code getconf}. It
+ * runs the whole launch path, and confines nothing.
+ */
+public final class StandInBackend implements Backend {
+  private static volatile Trials current;
+
+  private final Backend real = new SeatbeltBackend(current);
+
+  /** Puts the stand-ins in a folder, and has the backend use them from now on. */
+  static Trials install(Path folder) throws IOException {
+    for (String name : List.of("sandbox-exec", "log", "getconf")) {
+      try (InputStream script = StandInBackend.class.getResourceAsStream("stand-in.sh")) {
+        Files.copy(script, folder.resolve(name));
+      }
+      Files.setPosixFilePermissions(
+          folder.resolve(name), PosixFilePermissions.fromString("rwx------"));
+    }
+    Files.createDirectory(folder.resolve("T"));
+    Files.createFile(folder.resolve("system.log"));
+    return use(folder);
+  }
+
+  static Trials use(Path folder) {
+    String lsof = Files.exists(Path.of("/usr/bin/lsof")) ? "/usr/bin/lsof" : Tools.MAC_OS.lsof();
+    current =
+        new Trials(new Tools(folder + "/sandbox-exec", folder + "/log", folder + "/getconf", lsof));
+    return current;
+  }
+
+  static Sandbox.Builder builder() {
+    return Sandbox.builder().backend("stand-in");
+  }
+
+  /** Runs a script under the stand-ins in a folder, for a test to kill this JVM meanwhile. */
+  public static void main(String[] arguments) {
+    use(Path.of(arguments[0]));
+    builder().run("/bin/sh", "-c", arguments[1]);
+  }
+
+  @Override
+  public String name() {
+    return "stand-in";
+  }
+
+  @Override
+  public int rank() {
+    return Integer.MAX_VALUE;
+  }
+
+  @Override
+  public boolean suitsThisSystem() {
+    return false;
+  }
+
+  /** The real trial would find out that nothing is confined. */
+  @Override
+  public Optional<String> problem() {
+    return Optional.empty();
+  }
+
+  @Override
+  public Surroundings.TempSpace tempSpace() {
+    return real.tempSpace();
+  }
+
+  @Override
+  public Map<Protection, Hold> enforcement(Rules rules) {
+    return real.enforcement(rules);
+  }
+
+  @Override
+  public String explain(Launch launch) {
+    return real.explain(launch);
+  }
+
+  @Override
+  public Running start(Launch launch) {
+    return real.start(launch);
+  }
+}

@@ -1,0 +1,35 @@
+#!/bin/sh
+# STAND-INS for macOS programs, chosen by the name that this file is given. They confine nothing.
+here=${0%/*}
+case ${0##*/} in
+  getconf)
+    echo "$here/T/"
+    ;;
+  log)
+    [ ! -e "$here/not-an-admin" ] || { echo "log: Must be admin to run 'stream' command" >&2; exit 77; }
+    echo "Filtering the log data using \"$5\""
+    exec /usr/bin/tail -n 0 -f "$here/system.log"
+    ;;
+  sandbox-exec)
+    [ "$1" = -p ] || exit 64
+    profile=$2
+    shift 2
+    case $profile in
+      *process-exec*) ;;
+      *)
+        tag=${profile#*\"}
+        printf '{"processID":0,"eventMessage":"Sandbox: sandbox-exec(%s) deny(1) process-exec* %s\\n%s"}\n' \
+          $$ "$1" "${tag%%\"*}" >>"$here/system.log"
+        exit 71
+        ;;
+    esac
+    case $profile in
+      *profile-that-does-not-compile*)
+        echo 'sandbox-exec: data object length 84244 exceeds maximum (65535)' >&2
+        exit 65
+        ;;
+    esac
+    [ -z "$KEEP_PROFILE" ] || printf %s "$profile" >"$KEEP_PROFILE"
+    exec "$@"
+    ;;
+esac
