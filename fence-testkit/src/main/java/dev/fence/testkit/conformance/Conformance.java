@@ -160,6 +160,11 @@ abstract class Conformance {
     return result.violations().stream().filter(violation -> !violation.harmless()).toList();
   }
 
+    /** Asserts that nothing was reported, apart from the routine denials that macOS always logs. */
+  static void quiet(Result result) {
+    assertThat(Host.isLinux() ? result.violations() : serious(result)).isEmpty();
+  }
+
   /** Returns all that is known of a result, for the message of a failed assertion. */
   static String describe(Result result) {
     return result + "\nstdout: " + tail(result.stdout()) + "\nstderr: " + tail(result.stderr());

@@ -17,7 +17,7 @@ final class DefaultPolicyTest extends Conformance {
     Result result = sandbox().run(sh("cat \"$1\"", note));
 
     assertThat(succeeds(result)).isEqualTo("hello");
-    assertThat(result.violations()).isEmpty();
+    quiet(result);
   }
 
   @Test

@@ -42,7 +42,7 @@ final class GitTest extends Conformance {
     assertThat(onHost(work, status)).isEqualTo(before);
     Processes.proceed(process);
     succeeds(process.result());
-    assertThat(process.violations()).isEmpty();
+    quiet(process.result());
     assertThat(onHost(work, "git show --name-only --format=; " + status))
         .isEqualTo("untracked\nend");
   }

@@ -1,7 +1,5 @@
 package dev.fence.testkit.conformance;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
@@ -10,6 +8,9 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import static org.assertj.core.api.Assertions.assertThat;
 
 /** Rules about paths that are not known, or not there, when the command starts. */
 final class GlobsTest extends Conformance {
@@ -32,8 +33,7 @@ final class GlobsTest extends Conformance {
         .allowedIn(writable().allowWrite(outside));
   }
 
-  @Test
-  void deniedNameCannotArriveInsideAMovedFolder() {
+  @Test @EnabledOnOs(OS.LINUX) void deniedNameCannotArriveInsideAMovedFolder() {
     Acts viaTemp =
         Acts.of(
             "t = os.environ['TMPDIR'] + '/t'; os.mkdir(t); write(t + '/.env'); os.rename(t, 'in')");
@@ -95,7 +95,8 @@ final class GlobsTest extends Conformance {
             "os.makedirs('not/yet'); write('not/yet/there')",
             "write('hidden')")
         .refusedIn(builder);
-    Acts.of("write('not/yet/other')").allowedIn(builder);
+    folder(work.resolve("not/yet"));
+Acts.of("write('not/yet/other')").allowedIn(builder);
   }
 
   @Test

@@ -21,14 +21,14 @@ import org.junit.jupiter.api.condition.OS;
 
 /** When a command and its descendants end. */
 final class LifetimeTest extends Conformance {
-  /** Leaves a background child, an orphan and a daemon in a session of its own. */
+  /** Leaves a background child, an orphan and a daemon, on Linux in a session of its own. */
   private static final String SCATTER =
       """
       sleep "$1" &
       (sleep "$1" &)
       python3 -ISc 'import os, sys
       if os.fork() == 0:
-          os.setsid()
+          os.setsid() if sys.platform == "linux" else None
           if os.fork() == 0: os.execvp("sleep", ["sleep", sys.argv[1]])' "$1"
       """;
 

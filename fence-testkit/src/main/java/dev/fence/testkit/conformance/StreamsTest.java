@@ -116,7 +116,7 @@ final class StreamsTest extends Conformance {
 
     assertThat(succeeds(result)).isEqualTo("in");
     assertThat(result.stderr()).isEqualTo("err\n");
-    assertThat(result.violations()).isEmpty();
+    quiet(result);
   }
 
   @Test

@@ -44,7 +44,7 @@ final class ViolationsTest extends Conformance {
     String script =
         "mkdir -p \"$PWD\" /usr/bin; mkdir /usr; rm -f absent; cat absent; test -w /etc; true";
 
-    assertThat(sandbox().reportReads().run(sh(script)).violations()).isEmpty();
+    quiet(sandbox().reportReads().run(sh(script)));
   }
 
   @Test
