@@ -11,6 +11,13 @@
   <name>Fence for Linux</name>
   <description>The bubblewrap and landlock backends, the supervisor and the launcher.</description>
 
+  <properties>
+    <!-- Empty stands for this machine's. -->
+    <launcher.architectures/>
+    <!-- The tests need a Linux kernel; the launcher profile turns them on. -->
+    <skipTests>true</skipTests>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.fence</groupId>
@@ -31,4 +38,45 @@
       <classifier>linux-aarch_64</classifier>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>launcher</id>
+      <activation>
+        <os>
+          <name>linux</name>
+        </os>
+      </activation>
+      <properties>
+        <skipTests>false</skipTests>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>compile-launcher</id>
+                <phase>process-classes</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>sh</executable>
+                  <commandlineArgs>src/main/c/build.sh "${project.build.outputDirectory}/dev/fence/linux" ${launcher.architectures}</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>release</id>
+      <properties>
+        <launcher.architectures>x86_64 aarch64</launcher.architectures>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -7,4 +7,8 @@ module dev.fence.linux {
   requires io.netty.transport;
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.unix.common;
+
+  provides dev.fence.spi.Backend with
+      dev.fence.linux.BubblewrapBackend,
+      dev.fence.linux.LandlockBackend;
 }

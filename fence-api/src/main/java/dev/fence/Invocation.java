@@ -1,5 +1,6 @@
 package dev.fence;
 
+import dev.fence.policy.HostEnvironment;
 import dev.fence.policy.Limits;
 import dev.fence.spi.Launch;
 import java.io.FileDescriptor;
@@ -28,7 +29,7 @@ record Invocation(
             parts.stdout == null ? unset : Redirect.PIPE,
             parts.stderr == null ? unset : Redirect.PIPE,
             false);
-    return new Invocation(parts, System.getenv(), stdio, capture);
+    return new Invocation(parts, HostEnvironment.variables(), stdio, capture);
   }
 
   static Invocation of(ProcessBuilder builder) {
@@ -39,7 +40,9 @@ record Invocation(
     Map<String, String> inherited = new LinkedHashMap<>();
     for (Map.Entry<String, String> variable : builder.environment().entrySet()) {
       if (variable.getValue().equals(System.getenv().get(variable.getKey()))) {
-        inherited.put(variable.getKey(), variable.getValue());
+        inherited.put(
+            variable.getKey(),
+            HostEnvironment.variables().getOrDefault(variable.getKey(), variable.getValue()));
       } else {
         command = command.environment(variable.getKey(), variable.getValue());
       }

@@ -1,6 +1,7 @@
 package dev.fence;
 
 import dev.fence.policy.CommandRules;
+import dev.fence.policy.HostEnvironment;
 import dev.fence.policy.Limits;
 import dev.fence.policy.PathText;
 import dev.fence.policy.RealPath;
@@ -48,12 +49,11 @@ final class Setup {
     this.backend = backend;
     this.policy = policy;
     this.options = options;
-    String home = System.getenv().getOrDefault("HOME", "");
+
     Surroundings around =
         new Surroundings(
-            existingDirectory(PathText.of(Path.of("").toAbsolutePath()), options.directory()),
-            RealPath.onHost("/", home.startsWith("/") ? home : System.getProperty("user.home"))
-                .path(),
+            existingDirectory(HostEnvironment.directory(), options.directory()),
+            RealPath.onHost("/", HostEnvironment.home()).path(),
             policy.files().stream().map(file -> PathText.of(file.toAbsolutePath())).toList(),
             backend.tempSpace());
     rules = Rules.resolve(policy.settings(), options.waived(), around);
@@ -119,7 +119,7 @@ final class Setup {
             rules.hosts(),
             options.prompt(),
             options.promptDeadline(),
-            System.getenv(),
+            HostEnvironment.variables(),
             connections,
             refusals),
         refusals);

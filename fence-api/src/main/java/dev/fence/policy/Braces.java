@@ -27,24 +27,25 @@ final class Braces {
   }
 
   private static boolean expandInnermost(String text, Deque<String> results) {
-    List<Integer> cuts = new ArrayList<>();
+    // For each open brace, its position and those of its commas.
+    Deque<List<Integer>> open = new ArrayDeque<>();
     int i = 0;
     while (i < text.length()) {
       char c = text.charAt(i);
       if (c == '{') {
-        cuts.clear();
-        cuts.add(i);
-      } else if (c == ',' && !cuts.isEmpty()) {
-        cuts.add(i);
-      } else if (c == '}' && cuts.size() > 1) {
-        cuts.add(i);
-        for (int k = 1; k < cuts.size(); k++) {
-          String choice = text.substring(cuts.get(k - 1) + 1, cuts.get(k));
-          results.add(text.substring(0, cuts.get(0)) + choice + text.substring(i + 1));
+        open.push(new ArrayList<>(List.of(i)));
+      } else if (c == ',' && !open.isEmpty()) {
+        open.element().add(i);
+      } else if (c == '}' && !open.isEmpty()) {
+        List<Integer> cuts = open.pop();
+        if (cuts.size() > 1) {
+          cuts.add(i);
+          for (int k = 1; k < cuts.size(); k++) {
+            String choice = text.substring(cuts.get(k - 1) + 1, cuts.get(k));
+            results.add(text.substring(0, cuts.get(0)) + choice + text.substring(i + 1));
+          }
+          return true;
         }
-        return true;
-      } else if (c == '}') {
-        cuts.clear();
       }
       i += c == '\\' ? 2 : 1;
     }

@@ -41,6 +41,11 @@ public final class Devices {
     return path.startsWith("/dev/") && !PathText.isWithin(path, "/dev/shm");
   }
 
+  /** Returns whether a rule names this device. */
+  public boolean isListed(String path) {
+    return allowed.any(path) != null;
+  }
+
   Verdict check(String path) {
     if (host || MINIMAL.contains(path)) {
       return Verdict.allow(host ? "allowHostDevices()" : "default (minimal devices)");

@@ -1,6 +1,7 @@
 package dev.fence.policy;
 
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -147,6 +148,12 @@ public final class FileRules {
       return read;
     }
     PathRules.Match grant = writeGrants.any(path);
+    PathRule below =
+        grant == null && shape == Shape.FOLDER ? writeGrants.reachedThrough(path) : null;
+    if (below != null && !Files.exists(PathText.toPath(path), LinkOption.NOFOLLOW_LINKS)) {
+      // A granted path that does not exist yet may need its parents made.
+      grant = new PathRules.Match(below, 0);
+    }
     if (grant == null) {
       return Verdict.notGranted(
           "default (no write grant)", "add allowWrite(" + Text.quoted(path) + ")");

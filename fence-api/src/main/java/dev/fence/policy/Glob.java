@@ -17,9 +17,29 @@ public record Glob(List<String> names) {
 
   /** Returns how many leading names of a path the deepest match covers, or -1 for no match. */
   int match(List<String> path) {
+    boolean[] reached = reach(names, path);
+    int depth = path.size();
+    while (depth >= 0 && !reached[depth]) {
+      depth--;
+    }
+    return depth;
+  }
+
+  /** Returns whether a path strictly below this folder could match. */
+  public boolean mayMatchBelow(List<String> folder) {
+    for (int count = 1; count < names.size(); count++) {
+      if (reach(names.subList(0, count), folder)[folder.size()]) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Says for each number of a path's leading names whether the patterns match just those. */
+  private static boolean[] reach(List<String> patterns, List<String> path) {
     boolean[] reached = new boolean[path.size() + 1];
     reached[0] = true;
-    for (String pattern : names) {
+    for (String pattern : patterns) {
       if (pattern.equals(ANY_DEPTH)) {
         for (int i = 1; i < reached.length; i++) {
           reached[i] |= reached[i - 1];
@@ -31,11 +51,7 @@ public record Glob(List<String> names) {
         reached[0] = false;
       }
     }
-    int depth = path.size();
-    while (depth >= 0 && !reached[depth]) {
-      depth--;
-    }
-    return depth;
+    return reached;
   }
 
   private static boolean matchesName(String pattern, String name) {

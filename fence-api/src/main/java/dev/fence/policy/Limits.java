@@ -43,7 +43,7 @@ public record Limits(
     if (timeout.compareTo(Duration.ofMillis(MAX_MILLIS)) > 0) {
       return MAX_MILLIS + "ms";
     }
-    long millis = timeout.plusNanos(999_999).toMillis();
+    long millis = timeout.plusNanos(timeout.isNegative() ? 0 : 999_999).toMillis();
     return millis % 1000 == 0 ? millis / 1000 + "s" : millis + "ms";
   }
 

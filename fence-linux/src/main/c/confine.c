@@ -1,0 +1,152 @@
+/* The steps that the command's own process takes before it executes the program. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "launcher.h"
+
+/* Spelt out, because the build machine's headers may be older than the kernel. */
+enum {
+  NR_CLOSE_RANGE = 436,
+  NR_LANDLOCK_CREATE_RULESET = 444,
+  NR_LANDLOCK_ADD_RULE = 445,
+  NR_LANDLOCK_RESTRICT_SELF = 446,
+  CLOSE_RANGE_ON_EXEC = 4,
+  RULE_PATH_BENEATH = 1,
+  ACCESS_FS_WRITE_FILE = 1 << 1,
+  ACCESS_FS_READ_FILE = 1 << 2,
+  ACCESS_FS_TRUNCATE = 1 << 14,
+  SET_MODE_FILTER = 1,
+  FILTER_FLAG_SPEC_ALLOW = 1 << 2,
+  FILTER_FLAG_NEW_LISTENER = 1 << 3,
+  FILTER_FLAG_WAIT_KILLABLE_RECV = 1 << 5,
+};
+
+struct __attribute__((packed)) path_beneath {
+  uint64_t allowed_access;
+  int32_t parent_fd;
+};
+
+/* Root owns the host's /dev/null, and could chmod it. Writing to a device ignores this flag. */
+void confine_seal_devices(void) {
+  EACH(device, ITEM_READ_ONLY) {
+    must(mount(NULL, device->data, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID, NULL),
+         "make a device's metadata read-only");
+  }
+}
+
+void confine_drop_capabilities(void) {
+  const struct item *kept = plan_next(ITEM_CAPABILITIES, NULL);
+  uint32_t mask = kept ? (uint32_t)kept->value : 0;
+  struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+  struct __user_cap_data_struct held[2] = {{0}};
+  must(syscall(SYS_capget, &header, held), "read the capabilities");
+  if (held[0].effective & (1u << CAP_SETPCAP)) {
+    for (unsigned cap = 0; cap < 64; cap++) {
+      if (!((uint64_t)mask >> cap & 1) && prctl(PR_CAPBSET_DROP, cap) < 0) break;
+    }
+  }
+  mask &= held[0].permitted;
+  struct __user_cap_data_struct left[2] = {{.effective = mask, .permitted = mask}};
+  must(syscall(SYS_capset, &header, left), "drop the capabilities");
+  /* Without this, root would regain its bounding set at the next exec. */
+  must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
+}
+
+static long add_rule(int ruleset, int fd, uint64_t access) {
+  struct path_beneath rule = {.allowed_access = access, .parent_fd = fd};
+  return access ? syscall(NR_LANDLOCK_ADD_RULE, ruleset, RULE_PATH_BENEATH, &rule, 0) : 0;
+}
+
+/* Lets /dev/stdout and its kin be opened again, for no more than they are open for. */
+static void allow_streams(int ruleset, uint64_t file_rights) {
+  for (int fd = 0; fd < 3; fd++) {
+    struct stat file;
+    if (fstat(fd, &file) < 0 || S_ISDIR(file.st_mode)) continue;
+    int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
+    uint64_t access = (mode == O_WRONLY ? 0 : ACCESS_FS_READ_FILE) |
+                      (mode == O_RDONLY ? 0 : ACCESS_FS_WRITE_FILE | ACCESS_FS_TRUNCATE);
+    add_rule(ruleset, fd, access & file_rights); /* A pipe takes no rule, and needs none. */
+  }
+}
+
+static void apply_landlock(const struct item *attributes) {
+  int ruleset = must(syscall(NR_LANDLOCK_CREATE_RULESET, attributes->data, attributes->length, 0),
+                     "make the Landlock ruleset");
+  EACH(path, ITEM_LANDLOCK_PATH) {
+    /* A path that has gone, or has become a symlink, is left ungranted. */
+    int fd = open(path->data, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat file;
+    if (fd < 0) continue;
+    must(fstat(fd, &file), path->data);
+    uint64_t access = S_ISDIR(file.st_mode) ? path->value : path->value & attributes->value;
+    if (!S_ISLNK(file.st_mode) && add_rule(ruleset, fd, access) < 0 && errno != EBADFD) {
+      fail(path->data);
+    }
+    close(fd);
+  }
+  allow_streams(ruleset, attributes->value);
+  must(syscall(NR_LANDLOCK_RESTRICT_SELF, ruleset, 0), "apply Landlock");
+  close(ruleset);
+}
+
+static int install_filter(const struct item *filter) {
+  struct sock_fprog program = {.len = (unsigned short)(filter->length / sizeof(struct sock_filter)),
+                               .filter = (struct sock_filter *)filter->data};
+  unsigned flags = FILTER_FLAG_SPEC_ALLOW;
+  if (!filter->value) {
+    must(syscall(SYS_seccomp, SET_MODE_FILTER, flags, &program), "install the seccomp filter");
+    return -1;
+  }
+  flags |= FILTER_FLAG_NEW_LISTENER;
+  long fd = syscall(SYS_seccomp, SET_MODE_FILTER, flags | FILTER_FLAG_WAIT_KILLABLE_RECV, &program);
+  if (fd < 0 && errno == EINVAL) fd = syscall(SYS_seccomp, SET_MODE_FILTER, flags, &program);
+  return must(fd, "install the seccomp listener");
+}
+
+static void reset_signals(void) {
+  sigset_t none;
+  sigemptyset(&none);
+  for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+  must(sigprocmask(SIG_SETMASK, &none, NULL), "unblock signals");
+}
+
+void confine_and_exec(void) {
+  const struct item *program = plan_next(ITEM_PROGRAM, NULL);
+  const struct item *filter = plan_next(ITEM_FILTER, NULL);
+  errno = EPROTO;
+  if (!program || !filter) fail("read the plan");
+  char **argv = plan_strings(ITEM_ARG, 1, 0);
+  char **envp = plan_strings(ITEM_ENV, 0, 0);
+
+  must(setsid(), "start a session");
+  terminal_attach();
+  leftovers_join_cgroups();
+  reset_signals();
+  syscall(NR_CLOSE_RANGE, 3, ~0u, CLOSE_RANGE_ON_EXEC); /* Ours are marked already. */
+  EACH(directory, ITEM_DIRECTORY) must(chdir(directory->data), "enter the working directory");
+  EACH(limit, ITEM_RLIMIT) {
+    must(setrlimit((int)limit->value, (const struct rlimit *)limit->data), "set a limit");
+  }
+  EACH(attributes, ITEM_LANDLOCK) apply_landlock(attributes);
+  /* The supervisor reads the arguments of the exec below from our memory. */
+  must(prctl(PR_SET_DUMPABLE, 1), "become dumpable");
+  control_hand_over(MSG_COMMAND, install_filter(filter));
+
+  execve(program->data, argv, envp);
+  if (errno == ENOEXEC) { /* a script with no #! line, which execvp would run too */
+    argv[0] = (char *)program->data;
+    argv[-1] = "/bin/sh";
+    execve(argv[-1], argv - 1, envp);
+  }
+  fail("execute");
+}

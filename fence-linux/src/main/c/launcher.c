@@ -1,0 +1,219 @@
+/*
+ * Does what a JVM cannot do between fork and exec. It knows no policy, and guarantees that:
+ *  - the command runs only after every step of the plan has succeeded;
+ *  - a failed step is reported as such, and never looks like an exit of the command;
+ *  - the command inherits no descriptor but its standard streams, and no session of the host;
+ *  - no process of the tree outlives the command or the connection to the JVM.
+ *
+ * With a wrapper (bubblewrap) it runs twice: outside, to connect, and again inside, as process 1.
+ */
+#include "launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SIZE_POLL_MILLIS = 200 };
+
+/* The numbers that the first run passes to the second. */
+enum { CONTROL, PLAN, SELF, STDIN, STDOUT, STDERR, LEFTOVERS, ADOPT_TERMINAL, HANDED_OVER };
+
+static int inheritable(int fd) { return must(fcntl(fd, F_DUPFD, 3), "duplicate a descriptor"); }
+
+static _Noreturn void exec_wrapper(int plan_fd, bool adopt_terminal) {
+  int numbers[HANDED_OVER] = {
+      [CONTROL] = inheritable(control_fd),
+      [PLAN] = inheritable(plan_fd),
+      [SELF] = must(open("/proc/self/exe", O_PATH), "open the launcher"),
+      [STDIN] = inheritable(0),
+      [STDOUT] = inheritable(1),
+      [STDERR] = inheritable(2),
+      [ADOPT_TERMINAL] = adopt_terminal,
+  };
+  numbers[LEFTOVERS] = leftovers_open();
+
+  /* The wrapper outlives the command's use of the streams, and its complaints are not output. */
+  int null = must(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null");
+  int log = must(memfd_create("wrapper-log", MFD_CLOEXEC), "make the wrapper's log");
+  must(dup2(null, 0), "redirect the wrapper");
+  must(dup2(null, 1), "redirect the wrapper");
+  must(dup2(log, 2), "redirect the wrapper");
+  control_hand_over(MSG_WRAPPER_LOG, log);
+
+  char **argv = plan_strings(ITEM_WRAPPER_ARG, 0, HANDED_OVER + 2);
+  char **end = argv;
+  while (*end) end++;
+  must(asprintf(end++, "/proc/self/fd/%d", numbers[SELF]), "allocate");
+  *end++ = "inside";
+  for (int i = 0; i < HANDED_OVER; i++) must(asprintf(end++, "%d", numbers[i]), "allocate");
+  execv(argv[0], argv);
+  fail("execute the wrapper");
+}
+
+static bool start_outside(const char *address, pid_t jvm) {
+  control_connect(address, jvm);
+  struct message message;
+  int plan_fd;
+  if (!control_receive(&message, &plan_fd) || message.type != MSG_PLAN) _exit(125);
+  plan_load(plan_fd);
+  bool adopt_terminal = plan_next(ITEM_ADOPT_TERMINAL, NULL) && terminal_is_ours();
+  /* Out of the JVM's process group, so that its Ctrl-C cannot end us before the tree. */
+  must(setsid(), "leave the session");
+  if (plan_next(ITEM_OWN_NETWORK, NULL)) network_unshare();
+  if (plan_next(ITEM_WRAPPER_ARG, NULL)) exec_wrapper(plan_fd, adopt_terminal);
+  close(plan_fd);
+  leftovers_adopt(leftovers_open());
+  return adopt_terminal;
+}
+
+static bool resume_inside(char **args) {
+  int numbers[HANDED_OVER];
+  for (int i = 0; i < HANDED_OVER; i++) numbers[i] = atoi(args[i]);
+  control_fd = numbers[CONTROL];
+  must(fcntl(control_fd, F_SETFD, FD_CLOEXEC), "keep the connection from the command");
+  plan_load(numbers[PLAN]);
+  for (int i = 0; i < 3; i++) must(dup2(numbers[STDIN + i], i), "restore the streams");
+  for (int i = PLAN; i <= STDERR; i++) close(numbers[i]);
+  leftovers_adopt(numbers[LEFTOVERS]);
+  if (!plan_next(ITEM_OWN_NETWORK, NULL)) network_listen();
+  confine_seal_devices();
+  return numbers[ADOPT_TERMINAL];
+}
+
+static int watch_signals(void) {
+  sigset_t watched;
+  sigemptyset(&watched);
+  sigaddset(&watched, SIGCHLD);
+  /* Process 1 is deaf to its namespace only for signals that it neither handles nor blocks. */
+  if (getpid() != 1) {
+    sigaddset(&watched, SIGTERM);
+    sigaddset(&watched, SIGINT);
+    sigaddset(&watched, SIGHUP);
+  }
+  signal(SIGCHLD, SIG_DFL);
+  signal(SIGPIPE, SIG_IGN);
+  must(sigprocmask(SIG_SETMASK, &watched, NULL), "block signals");
+  return must(signalfd(-1, &watched, SFD_CLOEXEC), "watch signals");
+}
+
+static pid_t start_command(void) {
+  int executed[2];
+  must(pipe2(executed, O_CLOEXEC), "make a pipe");
+  pid_t command = must(fork(), "fork");
+  if (command == 0) confine_and_exec();
+  close(executed[1]);
+  char ignored;
+  while (read(executed[0], &ignored, 1) < 0 && errno == EINTR) continue;
+  close(executed[0]);
+  control_send((struct message){.type = MSG_STARTED}, -1);
+  return command;
+}
+
+static void release_streams(void) {
+  for (int fd = 0; fd < 3; fd++) dup2(control_fd, fd);
+}
+
+enum ending { RUNNING, EXITED, KILLED };
+
+static enum ending obey(pid_t command) {
+  struct message message;
+  int unused;
+  if (!control_receive(&message, &unused)) return KILLED;
+  switch (message.type) {
+    case MSG_SIGNAL:
+      if (message.a != SIGWINCH || !terminal_follow_size()) {
+        kill(message.b ? -command : command, message.a);
+      }
+      return RUNNING;
+    case MSG_RESIZE:
+      terminal_resize(message.a, (int)message.b);
+      return RUNNING;
+    case MSG_SOCKET:
+      network_make_socket(message.a);
+      return RUNNING;
+    default:
+      return KILLED;
+  }
+}
+
+static enum ending reap(int signals, pid_t command, int *status) {
+  struct signalfd_siginfo info;
+  if (read(signals, &info, sizeof info) == sizeof info && info.ssi_signo != SIGCHLD) return KILLED;
+  int reaped_status;
+  for (pid_t pid; (pid = waitpid(-1, &reaped_status, WNOHANG | __WALL)) > 0;) {
+    if (pid == command) {
+      *status = reaped_status;
+      return EXITED;
+    }
+  }
+  return RUNNING;
+}
+
+static enum ending supervise(int signals, pid_t command, int *status) {
+  enum ending ending = RUNNING;
+  while (ending == RUNNING) {
+    struct pollfd fds[] = {{.fd = signals, .events = POLLIN}, {.fd = control_fd, .events = POLLIN}};
+    if (poll(fds, 2, terminal_follow_size() ? SIZE_POLL_MILLIS : -1) <= 0) continue;
+    ending = fds[1].revents ? obey(command) : reap(signals, command, status);
+  }
+  return ending;
+}
+
+static bool report_exit(int status) {
+  struct rusage usage;
+  getrusage(RUSAGE_CHILDREN, &usage);
+  int64_t seconds = usage.ru_utime.tv_sec + usage.ru_stime.tv_sec;
+  return control_send(
+      (struct message){
+          .type = MSG_EXITED,
+          .a = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+          .b = seconds * 1000000 + usage.ru_utime.tv_usec + usage.ru_stime.tv_usec,
+          .c = (int64_t)usage.ru_maxrss * 1024,
+      },
+      -1);
+}
+
+int main(int argc, char **argv) {
+  bool adopt_terminal;
+  if (argc == 2 && strcmp(argv[1], "true") == 0) return 0; /* the command of a trial launch */
+  if (argc == 2 + HANDED_OVER && strcmp(argv[1], "inside") == 0) {
+    adopt_terminal = resume_inside(argv + 2);
+  } else if (argc == 3) {
+    adopt_terminal = start_outside(argv[1], atoi(argv[2]));
+  } else {
+    return 125;
+  }
+
+  prctl(PR_SET_NAME, "fence-launcher");
+  /* The command has our user id, and must not reach our memory or descriptors through /proc. */
+  must(prctl(PR_SET_DUMPABLE, 0), "become undumpable");
+  must(prctl(PR_SET_CHILD_SUBREAPER, 1), "become the reaper");
+  confine_drop_capabilities();
+  control_hand_over(MSG_ROOT, must(open("/", O_PATH | O_CLOEXEC), "open the root"));
+  int signals = watch_signals();
+  bool has_terminal = terminal_open(adopt_terminal);
+
+  pid_t command = start_command();
+  if (has_terminal) {
+    terminal_start_relay();
+  } else {
+    release_streams();
+  }
+
+  int status = SIGKILL;
+  enum ending ending = supervise(signals, command, &status);
+  tree_kill(ending == EXITED ? 0 : command, &status);
+  terminal_finish(ending == EXITED);
+  if (!report_exit(status)) leftovers_remove();
+  _exit(0);
+}

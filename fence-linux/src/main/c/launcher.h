@@ -1,0 +1,119 @@
+/* What the launcher's files share. Plan.java and Control.java hold the other side of the protocol. */
+#ifndef FENCE_LAUNCHER_H
+#define FENCE_LAUNCHER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* control.c: the connection to the JVM. */
+
+enum message_type {
+  MSG_PLAN = 1, /* from the JVM, with the plan's descriptor */
+  MSG_SIGNAL,   /* a: signal; b: whether to the process group */
+  MSG_RESIZE, /* a: columns; b: rows */
+  MSG_SOCKET, /* a: family. Answered in kind, with the descriptor if one could be made */
+  MSG_WRAPPER_LOG,
+  MSG_PROXY_SOCKET,
+  MSG_DNS_SOCKET,
+  MSG_ROOT,     /* with the sandbox's root folder */
+  MSG_TERMINAL, /* a: its number in /dev/pts */
+  MSG_COMMAND,  /* sent by the command's process, with the seccomp listener if there is one */
+  MSG_STARTED,
+  MSG_FAILED, /* a: errno; text: the step */
+  MSG_EXITED, /* a: exit code; b: CPU microseconds; c: peak resident bytes */
+};
+
+struct message {
+  int32_t type;
+  int32_t a;
+  int64_t b;
+  int64_t c;
+  char text[232];
+};
+
+extern int control_fd;
+extern uint64_t control_cookie;
+
+void control_connect(const char *name, pid_t jvm);
+bool control_send(struct message message, int fd);
+/* Sends a descriptor and closes it. */
+void control_hand_over(enum message_type type, int fd);
+/* Returns false when the JVM has hung up, which is how it asks for the tree to be killed. */
+bool control_receive(struct message *message, int *fd);
+/* Reports errno and the step to the JVM, and exits. */
+_Noreturn void fail(const char *step);
+/* Returns the result of a call, or fails if that is negative. */
+int must(long result, const char *step);
+
+/* plan.c: the JVM's instructions. */
+
+enum item_tag {
+  ITEM_WRAPPER_ARG = 1,
+  ITEM_OWN_NETWORK,
+  ITEM_PROXY_PORT,
+  ITEM_DNS,      /* data: an IPv4 socket address */
+  ITEM_LANDLOCK, /* data: struct landlock_ruleset_attr; value: the rights that apply to files */
+  ITEM_LANDLOCK_PATH,
+  ITEM_FILTER, /* data: the BPF program; value: whether it needs a listener */
+  ITEM_COOKIE,
+  ITEM_RLIMIT, /* data: struct rlimit; value: the resource */
+  ITEM_CAPABILITIES,
+  ITEM_PROGRAM,
+  ITEM_ARG,
+  ITEM_ENV,
+  ITEM_DIRECTORY,
+  ITEM_CGROUP,
+  ITEM_TEMP_FOLDER,
+  ITEM_READ_ONLY,
+  ITEM_TERMINAL, /* value: columns << 16 | rows */
+  ITEM_ADOPT_TERMINAL,
+};
+
+struct item {
+  uint32_t tag;
+  uint32_t length;
+  uint64_t value;
+  char data[]; /* NUL-terminated, and padded to eight bytes */
+};
+
+void plan_load(int fd);
+/* Returns the next item with this tag, or NULL. Pass NULL to get the first. */
+const struct item *plan_next(enum item_tag tag, const struct item *after);
+/* Returns a NULL-terminated vector of the items' data, with spare slots before and after it. */
+char **plan_strings(enum item_tag tag, size_t before, size_t after);
+#define EACH(it, tag) \
+  for (const struct item *it = plan_next(tag, NULL); it; it = plan_next(tag, it))
+
+/* network.c */
+void network_unshare(void);
+void network_listen(void);
+void network_make_socket(int family);
+
+/* confine.c */
+void confine_seal_devices(void);
+void confine_drop_capabilities(void);
+_Noreturn void confine_and_exec(void);
+
+/* terminal.c */
+bool terminal_is_ours(void);
+/* Returns whether the command gets a pseudo-terminal. */
+bool terminal_open(bool adopt);
+void terminal_attach(void);
+void terminal_start_relay(void);
+void terminal_resize(int columns, int rows);
+/* Copies the outer terminal's size in. Returns whether there is an outer terminal. */
+bool terminal_follow_size(void);
+void terminal_finish(bool drain);
+
+/* tree.c */
+void tree_kill(pid_t command, int *status);
+
+/* leftovers.c: what the JVM made for the command, and cannot remove if it is killed. */
+int leftovers_open(void);
+void leftovers_adopt(int first_fd);
+void leftovers_join_cgroups(void);
+void leftovers_remove(void);
+
+#endif

@@ -1,0 +1,118 @@
+/*
+ * A pseudo-terminal for the command, relayed to our standard streams. The command never holds the
+ * outer terminal, so it cannot type into it or leave it in a strange mode.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "launcher.h"
+
+static int master = -1;
+static int slave = -1;
+static int drained[2];
+static bool adopted;
+static bool must_restore;
+static struct termios outer_mode;
+
+/* A background job, or one end of a pipeline, must not take the keyboard. */
+bool terminal_is_ours(void) { return isatty(1) && tcgetpgrp(0) == getpgrp(); }
+
+void terminal_resize(int columns, int rows) {
+  struct winsize size = {.ws_col = (unsigned short)columns, .ws_row = (unsigned short)rows};
+  if (master >= 0) ioctl(master, TIOCSWINSZ, &size);
+}
+
+bool terminal_follow_size(void) {
+  static struct winsize last;
+  struct winsize size;
+  if (adopted && ioctl(0, TIOCGWINSZ, &size) == 0 &&
+      (size.ws_col != last.ws_col || size.ws_row != last.ws_row)) {
+    last = size;
+    ioctl(master, TIOCSWINSZ, &size);
+  }
+  return adopted;
+}
+
+bool terminal_open(bool adopt) {
+  const struct item *asked = plan_next(ITEM_TERMINAL, NULL);
+  if (!asked && !adopt) return false;
+  adopted = adopt;
+  master = must(open("/dev/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC), "make a terminal");
+  must(unlockpt(master), "unlock the terminal");
+  slave = must(ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC), "open the terminal");
+  must(pipe2(drained, O_CLOEXEC), "make a pipe");
+  int number = 0;
+  must(ioctl(master, TIOCGPTN, &number), "name the terminal");
+  control_send((struct message){.type = MSG_TERMINAL, .a = number}, -1);
+  if (asked) terminal_resize((int)(asked->value >> 16), (int)(asked->value & 0xffff));
+  /* If the outer one is raw already, another relay has it, and will restore it. */
+  must_restore = adopt && tcgetattr(0, &outer_mode) == 0 && (outer_mode.c_lflag & ICANON);
+  if (must_restore) tcsetattr(slave, TCSANOW, &outer_mode);
+  terminal_follow_size();
+  return true;
+}
+
+void terminal_attach(void) {
+  if (slave < 0) return;
+  must(ioctl(slave, TIOCSCTTY, 0), "take the terminal");
+  for (int fd = 0; fd < 3; fd++) {
+    if (!adopted || isatty(fd)) must(dup2(slave, fd), "attach the terminal");
+  }
+}
+
+/* Copies until the source ends. Returns the last byte. */
+static char copy(int from, int to) {
+  char buffer[8192];
+  char last = '\n';
+  for (ssize_t count; (count = read(from, buffer, sizeof buffer)) > 0;) {
+    last = buffer[count - 1];
+    for (ssize_t done = 0, written; done < count; done += written) {
+      written = write(to, buffer + done, (size_t)(count - done));
+      if (written < 0) break; /* Keep reading, so that the writer is never stuck. */
+    }
+  }
+  return last;
+}
+
+static void *relay_keyboard(void *unused) {
+  /* Ctrl-D ends a line that has begun, and only then the input. */
+  size_t presses = copy(0, master) == '\n' ? 1 : 2;
+  return write(master, "\4\4", presses) < 0 ? NULL : unused;
+}
+
+static void *relay_screen(void *unused) {
+  copy(master, 1);
+  close(drained[1]);
+  return unused;
+}
+
+void terminal_start_relay(void) {
+  if (must_restore) {
+    struct termios raw = outer_mode;
+    cfmakeraw(&raw);
+    tcsetattr(0, TCSADRAIN, &raw);
+  }
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, relay_screen, NULL) != 0) close(drained[1]);
+  pthread_create(&thread, NULL, relay_keyboard, NULL);
+}
+
+void terminal_finish(bool drain) {
+  enum { LAST_WORDS_MILLIS = 200 };
+  if (master < 0) return;
+  /* Held until now, because reading the master fails whenever nobody has the other end open. */
+  close(slave);
+  struct pollfd fds[] = {{.fd = drained[0], .events = POLLIN}, {.fd = control_fd, .events = POLLIN}};
+  while (poll(fds, drain ? 2 : 1, drain ? -1 : LAST_WORDS_MILLIS) > 0 && !fds[0].revents) {
+    struct message message;
+    int unused;
+    drain = control_receive(&message, &unused) ;
+  }
+  if (must_restore) tcsetattr(0, TCSANOW, &outer_mode);
+}

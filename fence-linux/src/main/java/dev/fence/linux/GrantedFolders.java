@@ -1,0 +1,83 @@
+package dev.fence.linux;
+
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.linux.kernel.Syscall;
+import dev.fence.linux.plan.FileBoundary;
+import dev.fence.policy.FileRules;
+import dev.fence.policy.PathRule;
+import dev.fence.policy.PathText;
+import dev.fence.policy.RealPath;
+import dev.fence.spi.Background;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+
+/**
+ * Creates the granted folders in home that do not exist yet, and afterwards removes those that the
+ * command left empty. A shared lock on each keeps one command from removing another's.
+ */
+final class GrantedFolders implements AutoCloseable {
+  /** What this JVM has made and not yet removed, so that the last command to end can remove it. */
+  private static final NavigableSet<String> MADE = new TreeSet<>();
+
+  private final Map<String, Integer> locks = new HashMap<>();
+
+  GrantedFolders(FileRules files) {
+    for (PathRule grant : files.writeGrants()) {
+      if (FileBoundary.isCreatedForTheRun(files, grant) && !locks.containsKey(grant.base())) {
+        hold(grant.base());
+      }
+    }
+  }
+
+  private void hold(String folder) {
+    synchronized (MADE) {
+      if (!RealPath.onHost("/", folder).path().equals(folder) || !make(folder)) {
+        return;
+      }
+      int fd = Fs.open(folder, Fs.O_RDONLY | Fs.O_NOFOLLOW | Fs.O_NONBLOCK);
+      if (fd >= 0) {
+        Sys.call(Syscall.FLOCK, fd, Fs.LOCK_SH | Fs.LOCK_NB);
+        locks.put(folder, fd);
+      }
+    }
+  }
+
+  private static boolean make(String folder) {
+    if (Fs.linkStatus(folder) != null) {
+      return true;
+    }
+    try {
+      if (make(PathText.parent(folder))) {
+        Files.createDirectory(PathText.toPath(folder));
+        MADE.add(folder);
+      }
+    } catch (IOException notOursToMake) {
+      Background.log("A granted folder could not be created", notOursToMake);
+    }
+    return MADE.contains(folder);
+  }
+
+  @Override
+  public void close() {
+    synchronized (MADE) {
+      locks.values().forEach(Sys::close);
+      for (String folder : List.copyOf(MADE.descendingSet())) {
+        int fd = Fs.open(folder, Fs.O_RDONLY | Fs.O_NOFOLLOW | Fs.O_NONBLOCK);
+        boolean unused = fd < 0 || Sys.call(Syscall.FLOCK, fd, Fs.LOCK_EX | Fs.LOCK_NB) == 0;
+        boolean awaitsChild =
+            MADE.stream().anyMatch(other -> PathText.parent(other).equals(folder));
+        if (unused && !awaitsChild) {
+          TempFolders.removeIfEmpty(folder);
+          MADE.remove(folder);
+        }
+        Sys.close(fd);
+      }
+    }
+  }
+}

@@ -1,0 +1,187 @@
+package dev.fence.linux;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence.Protection;
+import dev.fence.SandboxException;
+import dev.fence.linux.kernel.Arch;
+import dev.fence.linux.kernel.Landlock;
+import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.kernel.SockAddr;
+import dev.fence.linux.plan.BubblewrapArguments;
+import dev.fence.linux.plan.Confinement;
+import dev.fence.linux.plan.FileBoundary;
+import dev.fence.linux.plan.Holds;
+import dev.fence.linux.plan.LandlockRules;
+import dev.fence.linux.plan.SeccompFilter;
+import dev.fence.linux.plan.Trap;
+import dev.fence.linux.supervisor.Network;
+import dev.fence.policy.Devices;
+import dev.fence.policy.Key;
+import dev.fence.policy.PathText;
+import dev.fence.policy.RealPath;
+import dev.fence.policy.Rules;
+import dev.fence.policy.Text;
+import dev.fence.spi.Hold;
+import dev.fence.spi.Launch;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Plans one launch: the boundary, what is supervised, and the launcher's instructions. */
+final class Planner {
+  private final Launch launch;
+  private final Rules rules;
+  private final Confinement host;
+  final FileBoundary boundary;
+  final Set<Trap> traps;
+
+  /**
+   * Plans against the file system as it is now.
+   *
+   * @throws SandboxException if that has changed so that a protection can no longer be held
+   */
+  Planner(Launch launch, Confinement host, String backend) {
+    this.launch = launch;
+    this.rules = launch.rules();
+    this.host = host;
+    List<RealPath> needed =
+        List.of(RealPath.plain(launch.directory()), RealPath.onHost("/", launch.program()));
+    boundary = new FileBoundary(rules, host, needed);
+    traps = Trap.needed(rules, host, boundary);
+    if (!host.listener()) {
+      Map<Protection, String> missing = new EnumMap<>(Protection.class);
+      Holds.of(rules, host, boundary)
+          .forEach(
+              (protection, hold) -> {
+                if (hold.level() == null && rules.wants(protection)) {
+                  missing.put(protection, hold.detail());
+                }
+              });
+      if (!missing.isEmpty()) {
+        throw Hold.cannotEnforce(backend, missing);
+      }
+    }
+  }
+
+  /** Returns whether {@code TMPDIR} has to be a folder of the host. */
+  boolean needsTempFolder() {
+    return !boundary.isPrivate("/tmp");
+  }
+
+  Plan plan(
+      long cookie, long mark, @Nullable String tempFolder, List<String> cgroups, Network network) {
+    Plan plan = new Plan();
+    plan.add(Plan.Tag.COOKIE, cookie);
+    if (tempFolder != null) {
+      boundary.addTempFolder(tempFolder);
+      plan.add(Plan.Tag.TEMP_FOLDER, tempFolder);
+    }
+    cgroups.forEach(folder -> plan.add(Plan.Tag.CGROUP, folder));
+    addNamespaces(plan, network);
+    addConfinement(plan, cookie, mark);
+    addCommand(plan, tempFolder == null ? "/tmp" : tempFolder, network.variables());
+    return plan;
+  }
+
+  private void addNamespaces(Plan plan, Network network) {
+    if (!host.namespaces()) {
+      return;
+    }
+    bubblewrapArguments().forEach(argument -> plan.add(Plan.Tag.WRAPPER_ARG, argument));
+    if (host.ownNetwork()) {
+      plan.add(Plan.Tag.OWN_NETWORK, 0);
+    }
+    network.proxyPortsInside().forEach(port -> plan.add(Plan.Tag.PROXY_PORT, port));
+    network
+        .nameServersInside()
+        .forEach(server -> plan.add(Plan.Tag.DNS, 0, SockAddr.inet(server).toBytes()));
+    if (host.root() && !rules.files().devices().host()) {
+      Devices.MINIMAL.forEach(device -> plan.add(Plan.Tag.READ_ONLY, device));
+    }
+  }
+
+  private List<String> bubblewrapArguments() {
+    return BubblewrapArguments.of(host, boundary, rules.files().devices(), launch.directory());
+  }
+
+  private void addConfinement(Plan plan, long cookie, long mark) {
+    if (host.usesLandlock(rules)) {
+      LandlockRules landlock = new LandlockRules(rules, host, boundary);
+      plan.add(Plan.Tag.LANDLOCK, landlock.fileRights(), landlock.attributes());
+      landlock
+          .paths()
+          .forEach(
+              (path, rights) -> plan.add(Plan.Tag.LANDLOCK_PATH, rights, PathText.encode(path)));
+    }
+    boolean nesting = host.nests(rules);
+    byte[] filter = SeccompFilter.compile(requireNonNull(Arch.HOST), host, nesting, traps, cookie);
+    plan.add(Plan.Tag.FILTER, traps.isEmpty() ? 0 : 1, filter);
+    if (host.root()) {
+      // Container CI runs as root in workspaces that someone else owns. Mapping root into a new
+      // user namespace takes CAP_SETFCAP.
+      long owner = (1L << Proc.CAP_CHOWN) | (1L << Proc.CAP_DAC_OVERRIDE) | (1L << Proc.CAP_FOWNER);
+      plan.add(Plan.Tag.CAPABILITIES, owner | (nesting ? 1L << Proc.CAP_SETFCAP : 0));
+    }
+    if (!host.namespaces()) {
+      plan.addLimit(Proc.RLIMIT_LOCKS, mark);
+    }
+    if (rules.limits().fileSize() > 0 && rules.wants(Protection.FILE_SIZE_LIMIT)) {
+      plan.addLimit(Proc.RLIMIT_FSIZE, rules.limits().fileSize());
+    }
+  }
+
+  private void addCommand(Plan plan, String tempFolder, Map<String, String> proxyVariables) {
+    plan.add(Plan.Tag.DIRECTORY, launch.directory());
+    plan.add(Plan.Tag.PROGRAM, launch.program());
+    launch.argv().forEach(argument -> plan.add(Plan.Tag.ARG, argument));
+    Map<String, String> environment = new LinkedHashMap<>(launch.environment());
+    environment.putIfAbsent("TMPDIR", tempFolder);
+    proxyVariables.forEach(environment::putIfAbsent);
+    environment.forEach((name, value) -> plan.add(Plan.Tag.ENV, name + "=" + value));
+    Launch.TerminalSize size = launch.terminal();
+    if (size != null) {
+      plan.add(Plan.Tag.TERMINAL, ((long) size.columns() << 16) | size.rows());
+    } else if (!rules.settings().flag(Key.FORCE_NEW_SESSION)) {
+      plan.add(Plan.Tag.ADOPT_TERMINAL, 0);
+    }
+  }
+
+  /** Describes the plan for people. */
+  String describe() {
+    StringBuilder text = new StringBuilder();
+    text.append("program: ").append(Text.printable(launch.program()));
+    text.append("\ndirectory: ").append(Text.printable(launch.directory()));
+    if (host.namespaces()) {
+      text.append("\nnamespaces and mounts:\n ");
+      for (String word : bubblewrapArguments()) {
+        text.append(word.startsWith("--") ? "\n    " : " ").append(Text.printable(word));
+      }
+    }
+    if (host.usesLandlock(rules)) {
+      text.append("\nLandlock, ABI ").append(host.landlockAbi()).append(':');
+      new LandlockRules(rules, host, boundary)
+          .paths()
+          .forEach(
+              (path, rights) ->
+                  text.append(String.format("%n  %-5s %s", word(rights), Text.printable(path))));
+    }
+    String supervised =
+        traps.stream()
+            .map(trap -> trap.name().toLowerCase(Locale.ROOT))
+            .collect(Collectors.joining(", "));
+    return text + "\nsupervised calls: " + (traps.isEmpty() ? "none" : supervised) + "\n";
+  }
+
+  private static String word(long rights) {
+    if ((rights & Landlock.WRITE_FILE) != 0) {
+      return "write";
+    }
+    return (rights & Landlock.READ_FILE) != 0 ? "read" : "list";
+  }
+}

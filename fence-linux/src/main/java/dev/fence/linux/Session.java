@@ -1,0 +1,353 @@
+package dev.fence.linux;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence.SandboxException;
+import dev.fence.Violation;
+import dev.fence.linux.kernel.Errno;
+import dev.fence.linux.kernel.EventLoop;
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Net;
+import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.kernel.SockAddr;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.linux.kernel.Syscall;
+import dev.fence.linux.limits.Limiter;
+import dev.fence.linux.plan.Confinement;
+import dev.fence.linux.plan.Trap;
+import dev.fence.linux.supervisor.Members;
+import dev.fence.linux.supervisor.Network;
+import dev.fence.linux.supervisor.Supervisor;
+import dev.fence.policy.FileRules;
+import dev.fence.policy.Text;
+import dev.fence.policy.Verdict;
+import dev.fence.spi.Background;
+import dev.fence.spi.Launch;
+import dev.fence.spi.Refusal;
+import dev.fence.spi.Running;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** One command, from launch to clean-up. One thread serves its launcher, calls and listeners. */
+final class Session implements Running {
+  private static final SecureRandom RANDOM = new SecureRandom();
+  private static final Set<String> TO_GROUP = Set.of("INT", "QUIT", "TSTP", "CONT", "WINCH");
+  private static final long START_SECONDS = 60;
+
+  /** How long a launcher that was told to kill may take before it is killed itself. */
+  private static final long KILL_MILLIS = 10_000;
+
+  private final Launch launch;
+  private final Cleanup cleanup;
+  private final EventLoop loop;
+  private final Members members = new Members(RANDOM.nextLong());
+  private final Limiter limiter;
+  private final Network network;
+  private final Supervisor.Subject subject;
+  private final Process process;
+  private final Control control;
+  private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+  private final CompletableFuture<Exit> exit = new CompletableFuture<>();
+  private final AtomicBoolean killed = new AtomicBoolean();
+  private volatile int pid;
+
+  // These belong to the serving thread.
+  private int root = -1;
+  private int wrapperLog = -1;
+  private int terminal = -1;
+  private boolean connected = true;
+  private @Nullable Exit reported;
+  private @Nullable SandboxException failure;
+
+  static Session start(Launch launch, Confinement host, String backend) {
+    Cleanup cleanup = new Cleanup();
+    Session session;
+    try {
+      session = new Session(launch, host, backend, cleanup);
+      Background.run(session::serve);
+    } catch (RuntimeException | Error e) {
+      cleanup.close();
+      if (e instanceof Errno) {
+        throw new SandboxException(
+            SandboxException.Reason.FAILED, "Cannot start the command: " + e.getMessage(), e);
+      }
+      throw e;
+    }
+    session.awaitStart();
+    return session;
+  }
+
+  private Session(Launch launch, Confinement host, String backend, Cleanup cleanup) {
+    this.launch = launch;
+    this.cleanup = cleanup;
+    loop = cleanup.add(new EventLoop());
+    cleanup.add(new GrantedFolders(launch.rules().files()));
+    Planner planner = new Planner(launch, host, backend);
+    String tempFolder = planner.needsTempFolder() ? TempFolders.create(RANDOM.nextLong()) : null;
+    if (tempFolder != null) {
+      cleanup.add(() -> TempFolders.remove(tempFolder));
+    }
+    limiter = cleanup.add(new Limiter(launch.rules(), members, this::kill));
+    if (limiter.countsForks() && host.listener()) {
+      planner.traps.add(Trap.FORKS);
+    }
+    network =
+        cleanup.add(new Network(launch, host, planner.traps, members, loop, this::requestSocket));
+    network.open();
+    subject =
+        new Supervisor.Subject(
+            launch, host, planner.boundary, planner.traps, tempFolder, members, limiter::mayFork);
+    Plan plan =
+        planner.plan(
+            RANDOM.nextLong(), members.mark(), tempFolder, limiter.cgroupFolders(), network);
+
+    try (Cleanup handshake = new Cleanup()) {
+      String address = "fence-" + Long.toHexString(RANDOM.nextLong());
+      int listener =
+          handshake.addDescriptor(Net.serve(Net.SOCK_SEQPACKET, SockAddr.unix("\0" + address)));
+      process = spawn(launch, address);
+      cleanup.add(this::reapLauncher);
+      int planFile = handshake.addDescriptor(Fs.sealedFile("fence-plan", plan.toBytes(), false));
+      control = cleanup.add(Control.accept(listener, process));
+      control.send(Control.Type.PLAN, 0, 0, planFile);
+    }
+  }
+
+  private static Process spawn(Launch launch, String address) {
+    ProcessBuilder builder =
+        new ProcessBuilder(
+            LauncherFile.path(), address, Long.toString(ProcessHandle.current().pid()));
+    builder.environment().clear();
+    try {
+      return launch.stdio().applyTo(builder).start();
+    } catch (IOException e) {
+      Throwable cause = e.getCause() == null ? e : e.getCause();
+      throw new SandboxException(
+          SandboxException.Reason.FAILED, "Cannot start the command: " + cause.getMessage(), e);
+    }
+  }
+
+  /** The launcher exits by itself once the connection is closed. */
+  private void reapLauncher() throws InterruptedException {
+    if (!process.waitFor(KILL_MILLIS, TimeUnit.MILLISECONDS)) {
+      process.toHandle().destroyForcibly();
+      process.waitFor();
+    }
+  }
+
+  private void awaitStart() {
+    boolean interrupted = false;
+    try {
+      if (started.get(START_SECONDS, TimeUnit.SECONDS)) {
+        return;
+      }
+    } catch (InterruptedException e) {
+      interrupted = true;
+    } catch (ExecutionException | TimeoutException e) {
+      Background.log("The launcher did not report a start", e);
+    }
+    kill();
+    exit.join();
+    try (Cleanup streams = new Cleanup()) {
+      List.of(stdin(), stdout(), stderr()).forEach(streams::add);
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+      throw new SandboxException(
+          SandboxException.Reason.INTERRUPTED, "Interrupted, so the command was killed");
+    }
+    throw failure != null
+        ? failure
+        : new SandboxException(SandboxException.Reason.FAILED, "The command did not start");
+  }
+
+  private void serve() {
+    Exit result = new Exit(128 + Proc.SIGKILL, null, Duration.ZERO, 0);
+    try {
+      loop.watch(control.fd(), events -> onMessage(control.receive()));
+      watchWrapper();
+      while (connected && reported == null) {
+        turn();
+      }
+      if (reported == null) {
+        killSurvivors();
+      }
+      result = limiter.explain(reported != null ? reported : result);
+    } finally {
+      cleanup.close();
+      started.complete(false);
+      exit.complete(result);
+    }
+  }
+
+  private void turn() {
+    try {
+      loop.turn();
+    } catch (RuntimeException | Error e) {
+      // Whoever waits for what failed here might wait forever.
+      Background.log("Serving a command failed", e);
+      Verdict verdict = Verdict.forbid("the supervisor's failure", "the command was killed: " + e);
+      launch.refusals().accept(Refusal.of(Violation.Kind.FAILURE, "serve", "the command", verdict));
+      kill();
+    }
+  }
+
+  /** The JDK closes the streams when the process that it started ends, so the command must too. */
+  private void watchWrapper() {
+    int handle =
+        subject.host().namespaces() ? (int) Sys.call(Syscall.PIDFD_OPEN, process.pid(), 0) : -1;
+    if (handle >= 0) {
+      loop.watch(
+          cleanup.addDescriptor(handle),
+          events -> {
+            loop.unwatch(handle);
+            kill();
+          });
+    }
+  }
+
+  /** The launcher has died without a word. A PID namespace ends with it, but nothing else does. */
+  private void killSurvivors() {
+    if (!subject.host().namespaces()) {
+      members.killMarked();
+    }
+    if (failure == null && !started.isDone()) {
+      String log = wrapperLog < 0 ? "" : Fs.read(Fs.pathOf(wrapperLog)).strip();
+      failure =
+          new SandboxException(
+              SandboxException.Reason.FAILED,
+              "The sandbox could not be set up: "
+                  + (log.isEmpty() ? "its launcher was killed" : Text.printable(log)));
+    }
+  }
+
+  private void onMessage(Control.@Nullable Message message) {
+    if (message == null) {
+      connected = false;
+      return;
+    }
+    switch (message.type()) {
+      case WRAPPER_LOG -> wrapperLog = cleanup.addDescriptor(message.fd());
+      case PROXY_SOCKET -> network.adoptProxySocket(attached(message));
+      case DNS_SOCKET -> network.adoptDnsSocket(attached(message));
+      case SOCKET -> network.supplySocket(message.fd());
+      case ROOT -> {
+        members.launchedBy(message.sender());
+        root = cleanup.addDescriptor(attached(message));
+      }
+      case TERMINAL -> terminal = message.a();
+      case COMMAND -> onCommand(message);
+      case STARTED -> started.complete(failure == null && !killed.get());
+      case FAILED ->
+          failure =
+              failure != null
+                  ? failure
+                  : new LaunchFailure(launch, message.text(), message.a()).toException();
+      case EXITED ->
+          reported = new Exit(message.a(), null, Duration.ofNanos(message.b() * 1000), message.c());
+      default -> throw new IllegalStateException("The launcher sent " + message.type());
+    }
+  }
+
+  /** The kernel drops a descriptor that the receiver has no room for. */
+  private static int attached(Control.Message message) {
+    return Errno.check(message.fd() < 0 ? -Errno.EMFILE : message.fd());
+  }
+
+  private void onCommand(Control.Message message) {
+    pid = message.sender();
+    if (!subject.traps().isEmpty()) {
+      int listener = cleanup.addDescriptor(attached(message));
+      Supervisor supervisor =
+          cleanup.add(new Supervisor(subject, loop, network, listener, root, terminal));
+      cleanup.add(() -> supervisor.tempLeftovers().forEach(TempFolders::remove));
+    }
+    cleanup.add(limiter::stopWatching);
+    limiter.watch(
+        FileRules.TEMP_ROOTS.stream()
+            .filter(subject.boundary()::isPrivate)
+            .map(temp -> Fs.pathOf(root) + temp)
+            .toList());
+  }
+
+  private void requestSocket(int family) {
+    if (!control.send(Control.Type.SOCKET, family, 0)) {
+      network.supplySocket(-1);
+    }
+  }
+
+  @Override
+  public OutputStream stdin() {
+    return process.getOutputStream();
+  }
+
+  @Override
+  public InputStream stdout() {
+    return process.getInputStream();
+  }
+
+  @Override
+  public InputStream stderr() {
+    return process.getErrorStream();
+  }
+
+  @Override
+  public long pid() {
+    return pid;
+  }
+
+  @Override
+  public void signal(String name) {
+    control.send(
+        Control.Type.SIGNAL,
+        requireNonNull(Proc.SIGNALS.get(name)),
+        TO_GROUP.contains(name) ? 1 : 0);
+  }
+
+  @Override
+  public void kill() {
+    if (killed.compareAndSet(false, true)) {
+      control.hangUp();
+      loop.post(() -> loop.after(KILL_MILLIS, this::killLauncher));
+    }
+  }
+
+  /** The open connection shows that the launcher lives, so its id is still its own. */
+  private void killLauncher() {
+    Proc.signal(members.launcher(), Proc.SIGKILL);
+    process.toHandle().destroyForcibly();
+  }
+
+  @Override
+  public CompletableFuture<Exit> exit() {
+    return exit;
+  }
+
+  @Override
+  public Map<Integer, InetSocketAddress> exposed() {
+    return network.exposedAddresses();
+  }
+
+  @Override
+  public boolean isListening(int port) {
+    return !exit.isDone() && network.isListening(port);
+  }
+
+  @Override
+  public void resize(Launch.TerminalSize size) {
+    control.send(Control.Type.RESIZE, size.columns(), size.rows());
+  }
+}

@@ -1,0 +1,139 @@
+package dev.fence.linux.kernel;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Processes: their constants, and what /proc tells of them. A process that has gone tells nothing.
+ */
+public final class Proc {
+  public static final int SIGKILL = 9;
+  public static final int SIGCONT = 18;
+  public static final int SIGSTOP = 19;
+  public static final int SIGXFSZ = 25;
+  public static final Map<String, Integer> SIGNALS =
+      Map.ofEntries(
+          Map.entry("HUP", 1),
+          Map.entry("INT", 2),
+          Map.entry("QUIT", 3),
+          Map.entry("KILL", SIGKILL),
+          Map.entry("USR1", 10),
+          Map.entry("USR2", 12),
+          Map.entry("TERM", 15),
+          Map.entry("CONT", SIGCONT),
+          Map.entry("STOP", SIGSTOP),
+          Map.entry("TSTP", 20),
+          Map.entry("WINCH", 28));
+
+  /** Every CLONE_NEW flag that clone takes. */
+  public static final int CLONE_NAMESPACES = 0x7e020000;
+
+  public static final int CLONE_NEWTIME = 0x80;
+  public static final int PR_SET_DUMPABLE = 4;
+  public static final int RLIMIT_FSIZE = 1;
+  public static final int RLIMIT_LOCKS = 10;
+  public static final int CAP_CHOWN = 0;
+  public static final int CAP_DAC_OVERRIDE = 1;
+  public static final int CAP_FOWNER = 3;
+  public static final int CAP_SETFCAP = 31;
+
+  /** USER_HZ, which is part of the ABI. */
+  public static final int TICKS_PER_SECOND = 100;
+
+  /**
+   * A few fields of /proc/pid/stat.
+   *
+   * @param ticks the CPU time of the process and of the children that it has reaped
+   */
+  public record Stat(char state, int parent, int group, long ticks, int threads) {}
+
+  private Proc() {}
+
+  /** Returns the status line of a process, or null. */
+  public static @Nullable Stat stat(int pid) {
+    String line = Fs.read("/proc/" + pid + "/stat");
+    if (line.isEmpty()) {
+      return null;
+    }
+    // The name before these fields is the command's to choose, brackets and spaces included.
+    String[] fields = line.substring(line.lastIndexOf(')') + 2).split(" ", -1);
+    long ticks = 0;
+    for (int i = 11; i <= 14; i++) {
+      ticks += Long.parseLong(fields[i]);
+    }
+    return new Stat(
+        fields[0].charAt(0),
+        Integer.parseInt(fields[1]),
+        Integer.parseInt(fields[2]),
+        ticks,
+        Integer.parseInt(fields[17]));
+  }
+
+  /** Returns the first word after a label that starts a line, or the fallback. */
+  public static String field(String text, String label, String fallback) {
+    int at = text.startsWith(label) ? 0 : text.indexOf("\n" + label) + 1;
+    if (!text.startsWith(label, at)) {
+      return fallback;
+    }
+    int end = text.indexOf('\n', at);
+    String rest = text.substring(at + label.length(), end < 0 ? text.length() : end).strip();
+    return rest.contains(" ") ? rest.substring(0, rest.indexOf(' ')) : rest;
+  }
+
+  /** Returns the number after a label that starts a line, or 0. */
+  public static long number(String text, String label) {
+    return Long.parseLong(field(text, label, "0"));
+  }
+
+  /** Returns the id of every process that this JVM can see. */
+  public static List<Integer> all() {
+    return Fs.list("/proc").stream()
+        .filter(name -> Character.isDigit(name.charAt(0)))
+        .map(Integer::valueOf)
+        .toList();
+  }
+
+  /** Returns the ids of a process's descendants. */
+  public static Set<Integer> descendants(int root) {
+    if (Fs.status("/proc/thread-self/children") == null) {
+      return ProcessHandle.of(root).stream()
+          .flatMap(ProcessHandle::descendants)
+          .map(process -> (int) process.pid())
+          .collect(Collectors.toSet());
+    }
+    Set<Integer> found = new LinkedHashSet<>();
+    Deque<Integer> pending = new ArrayDeque<>(List.of(root));
+    while (!pending.isEmpty()) {
+      String tasks = "/proc/" + pending.removeFirst() + "/task/";
+      for (String task : Fs.list(tasks)) {
+        for (String child : Fs.read(tasks + task + "/children").split(" ", -1)) {
+          if (!child.isEmpty() && found.add(Integer.valueOf(child))) {
+            pending.add(Integer.valueOf(child));
+          }
+        }
+      }
+    }
+    return found;
+  }
+
+  /** Signals one process. Ids that would name a group, everyone or init are ignored. */
+  public static void signal(int pid, int signal) {
+    if (pid > 1) {
+      Sys.call(Syscall.KILL, pid, signal);
+    }
+  }
+
+  /** Returns a copy of another process's descriptor, or the negated errno. */
+  public static int copyDescriptor(int process, int fd) {
+    int handle = (int) Sys.call(Syscall.PIDFD_OPEN, process, 0);
+    int copy = handle < 0 ? handle : (int) Sys.call(Syscall.PIDFD_GETFD, handle, fd);
+    Sys.close(handle);
+    return copy;
+  }
+}

@@ -1,0 +1,53 @@
+package dev.fence.linux.kernel;
+
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
+
+/** Makes raw system calls, so that neither the C library's age nor its kind matters. */
+public final class Sys {
+  static {
+    Native.register(Sys.class, Platform.C_LIBRARY_NAME);
+  }
+
+  private Sys() {}
+
+  private static native long syscall(long number, long a, long b, long c, long d, long e, long f);
+
+  static native String strerror(int number);
+
+  /** Makes a call, again if a signal interrupts it. Returns its result, or the negated errno. */
+  public static long call(Syscall call, long a, long b, long c, long d, long e, long f) {
+    while (true) {
+      long result = syscall(call.number, a, b, c, d, e, f);
+      if (result != -1) {
+        return result;
+      }
+      int errno = Native.getLastError();
+      if (errno != Errno.EINTR || call == Syscall.CLOSE) {
+        return -errno;
+      }
+    }
+  }
+
+  /** Makes a call with up to four arguments. */
+  public static long call(Syscall call, long a, long b, long c, long d) {
+    return call(call, a, b, c, d, 0, 0);
+  }
+
+  /** Makes a call with up to two arguments. */
+  public static long call(Syscall call, long a, long b) {
+    return call(call, a, b, 0, 0, 0, 0);
+  }
+
+  /** Closes a descriptor, unless it is negative. */
+  public static void close(int fd) {
+    if (fd >= 0) {
+      call(Syscall.CLOSE, fd, 0);
+    }
+  }
+
+  /** Returns whether this JVM runs as root. */
+  public static boolean isRoot() {
+    return call(Syscall.GETEUID, 0, 0) == 0;
+  }
+}

@@ -1,0 +1,134 @@
+package dev.fence.linux.limits;
+
+import dev.fence.Limit;
+import dev.fence.linux.kernel.Arena;
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Mount;
+import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.linux.kernel.Syscall;
+import dev.fence.policy.Limits;
+import dev.fence.policy.PathText;
+import java.nio.file.Files;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The cgroups of one command, for those of its limits for which this JVM may make one. */
+final class Cgroups implements AutoCloseable {
+  private static final int AT_REMOVEDIR = 0x200;
+
+  private record Group(String folder, boolean v2) {}
+
+  private final Map<Controller, Group> groups = new EnumMap<>(Controller.class);
+  private final Set<String> made = new LinkedHashSet<>();
+
+  Cgroups(Set<Controller> wanted, Limits limits) {
+    String name = "fence-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+    for (Controller controller : wanted) {
+      Group parent = parentFor(controller);
+      if (parent == null) {
+        continue;
+      }
+      String folder = PathText.child(parent.folder, name);
+      if (made.contains(folder) || PathText.toPath(folder).toFile().mkdir()) {
+        made.add(folder);
+        if (controller.apply(folder, parent.v2, limits)) {
+          groups.put(controller, new Group(folder, parent.v2));
+        }
+      }
+    }
+  }
+
+  private static @Nullable Group parentFor(Controller controller) {
+    List<Mount> mounts = Mount.of("self");
+    for (String line : Fs.read("/proc/self/cgroup").split("\n", -1)) {
+      String[] fields = line.split(":", 3);
+      boolean v2 = fields.length == 3 && fields[1].isEmpty();
+      if (!v2 && (fields.length < 3 || !names(fields[1], controller))) {
+        continue;
+      }
+      for (Mount mount : mounts) {
+        boolean fits =
+            v2
+                ? mount.type().equals("cgroup2")
+                : mount.type().equals("cgroup") && names(mount.options(), controller);
+        if (fits && PathText.isWithin(fields[2], mount.root())) {
+          String own = mount.fromFileSystem(fields[2]);
+          return v2 ? unifiedParent(own, controller) : new Group(own, false);
+        }
+      }
+    }
+    return null;
+  }
+
+  /**
+   * In version 2 a cgroup with processes, as ours is, can pass on no controller. A sibling will do,
+   * unless the command would escape a limit of ours there.
+   */
+  private static @Nullable Group unifiedParent(String own, Controller controller) {
+    boolean limited =
+        Stream.of("memory.max", "memory.high", "cpu.max")
+            .map(file -> Fs.read(own + "/" + file))
+            .anyMatch(value -> !value.isEmpty() && !value.startsWith("max"));
+    for (String folder : limited ? List.of(own) : List.of(own, PathText.parent(own))) {
+      if (names(Fs.read(folder + "/cgroup.subtree_control"), controller)
+          && Files.isWritable(PathText.toPath(folder + "/cgroup.procs"))) {
+        return new Group(folder, true);
+      }
+    }
+    return null;
+  }
+
+  private static boolean names(String list, Controller controller) {
+    return List.of(list.split("[, \n]", -1)).contains(controller.kernelName());
+  }
+
+  boolean holds(Controller controller) {
+    return groups.containsKey(controller);
+  }
+
+  List<String> folders() {
+    return groups.values().stream().map(Group::folder).distinct().toList();
+  }
+
+  /** Returns the limit that the kernel has had to enforce, if any. */
+  @Nullable Limit reached() {
+    Group memory = groups.get(Controller.MEMORY);
+    if (memory != null
+        && Proc.number(
+                Fs.read(memory.folder + (memory.v2 ? "/memory.events" : "/memory.oom_control")),
+                "oom_kill ")
+            > 0) {
+      return Limit.MEMORY;
+    }
+    Group pids = groups.get(Controller.PIDS);
+    return pids != null && Proc.number(Fs.read(pids.folder + "/pids.events"), "max ") > 0
+        ? Limit.PROCESSES
+        : null;
+  }
+
+  /** Returns the peak memory, or 0 if it is not known. */
+  long peakMemory() {
+    Group memory = groups.get(Controller.MEMORY);
+    return memory == null
+        ? 0
+        : Proc.number(
+            Fs.read(memory.folder + (memory.v2 ? "/memory.peak" : "/memory.max_usage_in_bytes")),
+            "");
+  }
+
+  @Override
+  public void close() {
+    for (String folder : made) {
+      try (Arena arena = Arena.open()) {
+        Sys.call(Syscall.UNLINKAT, Fs.AT_FDCWD, arena.string(folder), AT_REMOVEDIR, 0);
+      }
+    }
+  }
+}

@@ -1,0 +1,353 @@
+package dev.fence.linux.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence.Protection;
+import dev.fence.linux.kernel.Errno;
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.policy.Devices;
+import dev.fence.policy.FileRules;
+import dev.fence.policy.PathRule;
+import dev.fence.policy.PathText;
+import dev.fence.policy.RealPath;
+import dev.fence.policy.Rules;
+import dev.fence.policy.Surroundings;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of the file rules that the kernel can hold for one command, and what that leaves to the
+ * supervisor. The kernel knows only paths that exist. Making this walks no tree.
+ */
+public final class FileBoundary {
+  /** bubblewrap's cost per mount grows with their number. */
+  private static final int MOUNT_BUDGET = 32;
+
+  private final Rules rules;
+  private final FileRules files;
+  private final Confinement host;
+  private final List<String> shown = new ArrayList<>();
+  private final Set<String> widened = new HashSet<>();
+  private final List<PathRule> globGrants;
+  final AccessTree tree;
+  final Set<String> privateTemp = new TreeSet<>();
+  final Set<String> sharedTemp = new TreeSet<>();
+  final Map<String, String> links = new TreeMap<>();
+  final List<String> writeRoots = new ArrayList<>();
+
+  /** The rule, if any, for which the kernel lets more be written than the policy does. */
+  @Nullable String writesWidenedBy;
+
+  /** The rule, if any, for which the kernel lets more be read than the policy does. */
+  @Nullable String readsWidenedBy;
+
+  /** Whether a file is hidden by a mount, which goes when the host saves that file by rename. */
+  boolean hidesFiles;
+
+  /** Whether the writable mounts are wider than the grants, which Landlock then holds. */
+  boolean mountsMerged;
+
+  /**
+   * Plans the boundary.
+   *
+   * @param needed the command's directory and program, which a private temp folder must show
+   */
+  public FileBoundary(Rules rules, Confinement host, List<RealPath> needed) {
+    this.rules = rules;
+    this.files = rules.files();
+    this.host = host;
+    globGrants = files.readGrants().stream().filter(grant -> grant.glob() != null).toList();
+    tree = new AccessTree(policyAccess("/"));
+    shown.add(files.surroundings().directory());
+    for (RealPath path : needed) {
+      links.putAll(path.links());
+      if (!FileRules.TEMP_ROOTS.contains(path.path())) {
+        shown.add(path.path());
+      }
+    }
+    FileRules.TEMP_ROOTS.forEach(this::planTemp);
+    shown.stream().filter(this::isInPrivateTemp).forEach(this::addPoint);
+    for (List<PathRule> grants :
+        List.of(files.systemPaths(), files.readGrants(), files.socketGrants())) {
+      for (PathRule grant : grants) {
+        links.putAll(grant.links());
+        if (grant.glob() == null) {
+          addPoint(grant.base());
+        }
+      }
+    }
+    files.writeGrants().forEach(grant -> widen(grant, Access.WRITE));
+    files.readGrants().forEach(grant -> widen(grant, Access.READ));
+    files.readDenies().forEach(this::addReadDeny);
+    Stream.concat(files.writeDenies().stream(), files.pinned().stream())
+        .filter(deny -> deny.glob() == null && tree.at(deny.base()) == Access.WRITE)
+        .filter(deny -> !sharedTemp.contains(deny.base()))
+        .forEach(deny -> addPoint(deny.base()));
+    tree.simplify(tempRoots());
+    writeRoots.addAll(tree.at("/") == Access.WRITE ? List.of("/") : List.of());
+    tree.below("/").forEach((path, access) -> noteWriteRoot(path, access));
+    if (host.namespaces() && host.listener()) {
+      fitMountBudget();
+    }
+  }
+
+  private void noteWriteRoot(String path, Access access) {
+    if (access == Access.WRITE) {
+      writeRoots.add(path);
+    }
+  }
+
+  private Set<String> tempRoots() {
+    return Set.copyOf(FileRules.TEMP_ROOTS);
+  }
+
+  private void planTemp(String root) {
+    Fs.Status status = Fs.linkStatus(root);
+    if (status == null || !status.isFolder()) {
+      return;
+    }
+    Access access = policyAccess(root);
+    boolean granted = access != Access.NONE && files.isGrantedInTemp(root, root);
+    if (access == Access.WRITE && (granted || !host.namespaces())) {
+      tree.put(root, Access.WRITE);
+    } else if (!host.namespaces() || granted || (access != Access.NONE && shown.contains(root))) {
+      share(root);
+    } else {
+      privateTemp.add(root);
+      tree.put(root, Access.NONE);
+    }
+  }
+
+  private void share(String root) {
+    privateTemp.remove(root);
+    sharedTemp.add(root);
+    tree.put(root, Access.WRITE);
+    if (policyAccess(root) == Access.NONE) {
+      readsWidenedBy = "the shared " + root;
+    }
+  }
+
+  private Access policyAccess(String path) {
+    RealPath real = RealPath.plain(path);
+    if (files.checkWrite(real, FileRules.Shape.OTHER).allowed()) {
+      return Access.WRITE;
+    }
+    return files.checkRead(real).allowed() ? Access.READ : Access.NONE;
+  }
+
+  private boolean isInPrivateTemp(String path) {
+    String root = FileRules.tempRootOf(path);
+    return root != null && privateTemp.contains(root);
+  }
+
+  /** Returns whether mounts and Landlock rules can be tied to a path. */
+  private static boolean isAnchor(String path) {
+    if (path.equals("/dev") || Devices.governs(path) || PathText.isWithin(path, "/proc")) {
+      return false;
+    }
+    // An earlier command may have put a symlink where a grant did not exist yet.
+    int root = Fs.open("/", Fs.O_PATH);
+    int fd = Fs.locate(Errno.check(root), path);
+    Sys.close(root);
+    Sys.close(fd);
+    if (fd == -Errno.EMFILE || fd == -Errno.ENFILE) {
+      throw new Errno(-fd);
+    }
+    return fd >= 0;
+  }
+
+  private void addPoint(String path) {
+    if (!FileRules.TEMP_ROOTS.contains(path) && isAnchor(path)) {
+      tree.put(path, policyAccess(path));
+    }
+  }
+
+  private void addReadDeny(PathRule deny) {
+    String base = deny.base();
+    if (deny.glob() != null || !isAnchor(base) || sharedTemp.contains(base) || isPierced(base)) {
+      if (deny.everywhere()
+          || tree.at(base) != Access.NONE
+          || !tree.below(base).isEmpty()
+          || PathText.isWithin(base, "/proc")
+          || Devices.governs(base)) {
+        readsWidenedBy = deny.label();
+      }
+    } else if (tree.at(base) != Access.NONE) {
+      addPoint(base);
+      hidesFiles |= !isFolder(base);
+    }
+  }
+
+  /** Returns whether a grant that has no mount of its own reaches into a denied folder. */
+  private boolean isPierced(String folder) {
+    return widened.contains(folder)
+        || (isFolder(folder)
+            && globGrants.stream()
+                .anyMatch(
+                    grant ->
+                        PathText.isWithin(folder, grant.base())
+                            && requireNonNull(grant.glob())
+                                .mayMatchBelow(
+                                    PathText.names(folder.substring(grant.base().length())))));
+  }
+
+  static boolean isFolder(String path) {
+    Fs.Status status = Fs.linkStatus(path);
+    return status == null || status.isFolder();
+  }
+
+  /** Opens the nearest existing folder for a grant that the kernel cannot be told about. */
+  private void widen(PathRule grant, Access wanted) {
+    String base = grant.base();
+    if (!wanted.exceeds(tree.at(base)) || (grant.glob() == null && isAnchor(base))) {
+      return;
+    }
+    if (grant.glob() == null && (wanted == Access.READ || policyAccess(base) != wanted)) {
+      return;
+    }
+    if (wanted == Access.WRITE && isCreatedForTheRun(files, grant) && Fs.linkStatus(base) == null) {
+      tree.put(base, Access.WRITE);
+      return;
+    }
+    String folder = base;
+    while (Fs.linkStatus(folder) == null) {
+      folder = PathText.parent(folder);
+    }
+    if (!isAnchor(folder) || !isFolder(folder) || (wanted == Access.WRITE && isAboveHome(folder))) {
+      return;
+    }
+    if (policyAccess(folder) == Access.NONE) {
+      readsWidenedBy = grant.label();
+    }
+    if (wanted == Access.WRITE) {
+      writesWidenedBy = grant.label();
+    }
+    if (privateTemp.contains(folder)) {
+      share(folder);
+    } else {
+      widened.add(folder);
+      tree.put(folder, wanted);
+    }
+  }
+
+  private boolean isAboveHome(String folder) {
+    String home = files.surroundings().home();
+    return folder.equals("/")
+        || (!folder.equals(home)
+            && PathText.isWithin(home, folder)
+            && !FileRules.TEMP_ROOTS.contains(folder)
+            && !PathText.isWithin(folder, files.surroundings().directory()));
+  }
+
+  /**
+   * Returns whether a granted folder is made before launch if it is absent. That spares opening all
+   * of the home folder to the kernel for the sake of a cache that does not exist yet.
+   */
+  public static boolean isCreatedForTheRun(FileRules files, PathRule grant) {
+    Surroundings around = files.surroundings();
+    return grant.folder()
+        && grant.glob() == null
+        && PathText.isWithin(grant.base(), around.home())
+        && (!PathText.isWithin(grant.base(), around.directory())
+            || PathText.isWithin(around.home(), around.directory()))
+        && files.checkWrite(RealPath.plain(grant.base()), FileRules.Shape.FOLDER).allowed();
+  }
+
+  private void fitMountBudget() {
+    if (tree.below("/").size() <= MOUNT_BUDGET || !rules.wants(Protection.FILE_READS)) {
+      return;
+    }
+    mergeGrants();
+    List<String> masks = new ArrayList<>();
+    for (String path : tree.below("/").keySet()) {
+      boolean supervised = tree.at(path) == Access.NONE || rules.wants(Protection.PROTECTED_PATHS);
+      if (tree.above(path).exceeds(tree.at(path)) && supervised && !tempRoots().contains(path)) {
+        masks.add(path);
+      }
+    }
+    masks.sort(
+        Comparator.comparing((String path) -> !isFolder(path)).thenComparing(String::length));
+    for (String path : masks.subList(Math.min(MOUNT_BUDGET, masks.size()), masks.size())) {
+      if (tree.at(path) == Access.NONE) {
+        readsWidenedBy = "more than " + MOUNT_BUDGET + " denied paths";
+      }
+      tree.remove(path);
+    }
+  }
+
+  /** Replaces crowds of granted paths by a mount of the deepest folder that holds them. */
+  private void mergeGrants() {
+    NavigableMap<String, List<String>> byFolder = new TreeMap<>();
+    for (String path : tree.below("/").keySet()) {
+      if (tree.at(path).exceeds(tree.above(path))) {
+        for (String at = PathText.parent(path); at.length() > 1; at = PathText.parent(at)) {
+          byFolder.computeIfAbsent(at, folder -> new ArrayList<>()).add(path);
+        }
+      }
+    }
+    for (Map.Entry<String, List<String>> crowd : byFolder.descendingMap().entrySet()) {
+      String folder = crowd.getKey();
+      List<String> grants =
+          crowd.getValue().stream().filter(p -> tree.pointOf(p).equals(p)).toList();
+      boolean writes = grants.stream().anyMatch(path -> tree.at(path) == Access.WRITE);
+      // Landlock can stand in for the mounts only outside what it has to leave writable.
+      boolean held = host.usesLandlock(rules) || !writes;
+      if (grants.size() <= MOUNT_BUDGET
+          || !held
+          || tempRoots().contains(folder)
+          || !isAnchor(folder)
+          || tree.at(folder) == Access.WRITE) {
+        continue;
+      }
+      if (writes && isInPrivateTemp(folder)) {
+        writesWidenedBy = "more than " + MOUNT_BUDGET + " granted paths in a temp folder";
+      }
+      if (policyAccess(folder) == Access.NONE) {
+        readsWidenedBy = "more than " + MOUNT_BUDGET + " granted paths";
+      }
+      mountsMerged |= writes;
+      grants.forEach(tree::remove);
+      tree.put(folder, writes ? Access.WRITE : Access.READ);
+    }
+  }
+
+  /** Grants the folder that {@code TMPDIR} names. */
+  public void addTempFolder(String folder) {
+    if (tree.at(folder) != Access.WRITE) {
+      tree.put(folder, Access.WRITE);
+      writeRoots.add(folder);
+    }
+  }
+
+  /** Returns whether the kernel lets a path be written. */
+  public boolean isWritable(String path) {
+    return tree.at(path) == Access.WRITE;
+  }
+
+  /** Returns whether a temp folder is a new file system that only this command sees. */
+  public boolean isPrivate(String tempRoot) {
+    return privateTemp.contains(tempRoot);
+  }
+
+  /** Returns whether a temp folder is the host's, in which the command may only add entries. */
+  public boolean isShared(String tempRoot) {
+    return sharedTemp.contains(tempRoot);
+  }
+
+  /** Returns whether an entry of a private temp folder leads to something of the host's. */
+  public boolean showsHost(String entry) {
+    return tree.pointOf(entry).equals(entry)
+        || !tree.below(entry).isEmpty()
+        || shown.stream().anyMatch(path -> PathText.isWithin(path, entry));
+  }
+}

@@ -1,0 +1,128 @@
+package dev.fence.linux.plan;
+
+import dev.fence.Protection;
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Landlock;
+import dev.fence.policy.Devices;
+import dev.fence.policy.Key;
+import dev.fence.policy.PathText;
+import dev.fence.policy.Rules;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * Builds a Landlock ruleset from a boundary. Landlock cannot deny inside an allow, so a readable
+ * folder with a hidden part is granted entry by entry.
+ */
+public final class LandlockRules {
+  /** A folder with more entries than this is granted whole, and left to the supervisor. */
+  private static final int MAX_ENTRIES = 512;
+
+  private static final long READ = Landlock.EXECUTE | Landlock.READ_FILE | Landlock.READ_DIR;
+  private static final long DEVICE = Landlock.READ_FILE | Landlock.WRITE_FILE | Landlock.TRUNCATE;
+  private static final long ON_FILES = DEVICE | Landlock.EXECUTE | Landlock.RESOLVE_UNIX;
+
+  private final Map<String, Long> paths = new TreeMap<>();
+  private final AccessTree tree;
+  private final long handledFiles;
+  private final long handledNetwork;
+  private final long scopes;
+
+  /** Plans the ruleset. */
+  public LandlockRules(Rules rules, Confinement host, FileBoundary boundary) {
+    int abi = host.landlockAbi();
+    tree = boundary.tree;
+    boolean noOutsideSockets =
+        rules.files().socketGrants().isEmpty()
+            && !rules.settings().flag(Key.ALLOW_ALL_UNIX_SOCKETS)
+            && rules.wants(Protection.UNIX_SOCKETS);
+    long write =
+        Landlock.WRITE_FILE
+            | Landlock.REMOVE_AND_MAKE
+            | Landlock.since(Landlock.ABI_REFER, abi, Landlock.REFER)
+            | Landlock.since(Landlock.ABI_TRUNCATE, abi, Landlock.TRUNCATE)
+            | Landlock.since(Landlock.ABI_UNIX, abi, noOutsideSockets ? Landlock.RESOLVE_UNIX : 0);
+    if (host.namespaces()) {
+      handledFiles = write;
+      handledNetwork = 0;
+      scopes = 0;
+      Stream.concat(boundary.writeRoots.stream(), boundary.privateTemp.stream())
+          .forEach(root -> grant(root, write));
+      grant("/dev", DEVICE);
+      // Landlock sees a message queue as a file there, and the IPC namespace has its own.
+      grant("/dev/mqueue", DEVICE);
+      return;
+    }
+    handledFiles = write | READ;
+    // No port is granted: the supervisor binds and connects on the command's behalf.
+    handledNetwork =
+        Landlock.since(Landlock.ABI_TCP, abi, Landlock.NET_TCP)
+            | Landlock.since(Landlock.ABI_UDP, abi, Landlock.NET_UDP);
+    // Sockets that the supervisor made count as outside ones, the command's own among them.
+    boolean scopeAbstract = host.copiesDescriptors() && rules.wants(Protection.UNIX_SOCKETS);
+    scopes =
+        Landlock.since(
+            Landlock.ABI_SCOPES,
+            abi,
+            Landlock.SCOPE_SIGNAL | (scopeAbstract ? Landlock.SCOPE_ABSTRACT_UNIX_SOCKET : 0));
+    grantTree("/");
+    tree.below("/").keySet().forEach(this::grantTree);
+    grant("/proc", READ);
+    grantDevices(rules.files().devices());
+  }
+
+  private void grantTree(String path) {
+    Access access = tree.at(path);
+    if (access == Access.NONE || path.equals("/dev")) {
+      return;
+    }
+    boolean writable = access == Access.WRITE && !path.equals("/proc") && !path.equals("/sys");
+    // The root is always split, because /dev holds the disks.
+    boolean split = path.equals("/") || (!writable && tree.below(path).containsValue(Access.NONE));
+    List<String> names =
+        split ? Fs.list(path, path.equals("/") ? Integer.MAX_VALUE : MAX_ENTRIES) : null;
+    if (names == null) {
+      grant(path, writable ? handledFiles : READ);
+      return;
+    }
+    grant(path, Landlock.READ_DIR);
+    names.forEach(name -> grantTree(PathText.child(path, name)));
+  }
+
+  private void grantDevices(Devices devices) {
+    List<String> open = new ArrayList<>(Devices.MINIMAL);
+    open.addAll(BubblewrapArguments.deviceFiles(devices));
+    if (devices.terminals()) {
+      open.addAll(List.of("/dev/ptmx", "/dev/pts"));
+    }
+    if (devices.host()) {
+      open.add("/dev");
+    }
+    open.forEach(device -> grant(device, DEVICE | Landlock.READ_DIR));
+  }
+
+  private void grant(String path, long rights) {
+    paths.merge(path, rights & handledFiles, (a, b) -> a | b);
+  }
+
+  /** Returns struct landlock_ruleset_attr. Old kernels accept the newer fields if they are zero. */
+  public byte[] attributes() {
+    ByteBuffer out = ByteBuffer.allocate(24).order(ByteOrder.nativeOrder());
+    return out.putLong(handledFiles).putLong(handledNetwork).putLong(scopes).array();
+  }
+
+  /** Returns the rights that a rule on anything but a folder may have. */
+  public long fileRights() {
+    return handledFiles & ON_FILES;
+  }
+
+  /** Returns the rights by path. */
+  public Map<String, Long> paths() {
+    return paths;
+  }
+}

@@ -1,0 +1,202 @@
+package dev.fence.linux.plan;
+
+import static dev.fence.linux.kernel.Syscall.*;
+import static dev.fence.linux.plan.Bpf.ALLOW;
+import static dev.fence.linux.plan.Bpf.NOTIFY;
+import static dev.fence.linux.plan.Bpf.errno;
+import static dev.fence.linux.plan.Bpf.hasAny;
+import static dev.fence.linux.plan.Bpf.is;
+import static dev.fence.linux.plan.Bpf.isNot;
+import static dev.fence.linux.plan.Bpf.masked;
+import static dev.fence.linux.plan.Bpf.upperHalfIs;
+
+import dev.fence.linux.kernel.Arch;
+import dev.fence.linux.kernel.Errno;
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Ioctl;
+import dev.fence.linux.kernel.Landlock;
+import dev.fence.linux.kernel.Net;
+import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.kernel.Syscall;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The table of system calls and their verdicts. A call that is not in it is allowed. */
+public final class SeccompFilter {
+  /** Calls that make or enter namespaces and mounts. */
+  public static final Set<Syscall> NESTING =
+      Set.of(
+          SETNS,
+          MOUNT,
+          UMOUNT2,
+          PIVOT_ROOT,
+          CHROOT,
+          OPEN_TREE,
+          OPEN_TREE_ATTR,
+          MOVE_MOUNT,
+          FSOPEN,
+          FSCONFIG,
+          FSMOUNT,
+          FSPICK,
+          MOUNT_SETATTR);
+
+  private static final int OPENS_FOR_WRITING = Fs.O_ACCMODE | Fs.O_CREAT | Fs.O_TRUNC;
+
+  private final Map<Syscall, List<Bpf.Clause>> table = new EnumMap<>(Syscall.class);
+  private final int forbid;
+
+  private SeccompFilter(Set<Trap> traps) {
+    forbid = traps.contains(Trap.FORBIDDEN) ? NOTIFY : errno(Errno.EPERM);
+  }
+
+  /**
+   * Compiles the filter.
+   *
+   * @param cookie the secret with which the launcher sends the listener from under the filter
+   */
+  public static byte[] compile(
+      Arch arch, Confinement host, boolean nesting, Set<Trap> traps, long cookie) {
+    SeccompFilter filter = new SeccompFilter(traps);
+    filter.when(SENDMSG, ALLOW, is(3, (int) cookie), upperHalfIs(3, (int) (cookie >>> 32)));
+    filter.dangerousCalls();
+    filter.namespaces(nesting, traps.isEmpty());
+    filter.socketKinds(host);
+    if (!traps.isEmpty()) {
+      // An undumpable process cannot be supervised. With ptrace refused, it loses little.
+      filter.when(PRCTL, errno(0), is(0, Proc.PR_SET_DUMPABLE), is(1, 0));
+    }
+    traps.forEach(trap -> filter.trap(trap, host, traps));
+    return Bpf.compile(arch, filter.table);
+  }
+
+  private void dangerousCalls() {
+    always(forbid, PTRACE, PROCESS_VM_READV, PROCESS_VM_WRITEV, PIDFD_GETFD);
+    always(forbid, BPF, PERF_EVENT_OPEN, USERFAULTFD, FANOTIFY_INIT, OPEN_BY_HANDLE_AT, USELIB);
+    always(forbid, KEYCTL, ADD_KEY, REQUEST_KEY);
+    always(forbid, REBOOT, KEXEC_LOAD, KEXEC_FILE_LOAD, INIT_MODULE, FINIT_MODULE, DELETE_MODULE);
+    always(forbid, SWAPON, SWAPOFF, ACCT, QUOTACTL, QUOTACTL_FD, SYSLOG, VHANGUP, IOPL, IOPERM);
+    always(forbid, SETTIMEOFDAY, CLOCK_SETTIME);
+    when(IOCTL, forbid, is(1, Ioctl.TIOCSTI));
+    when(IOCTL, forbid, is(1, Ioctl.TIOCLINUX));
+    // What these do is in memory, which a filter cannot read. Programs probe and fall back.
+    always(errno(Errno.ENOSYS), CLONE3, IO_URING_SETUP, IO_URING_ENTER, IO_URING_REGISTER);
+  }
+
+  private void namespaces(boolean nesting, boolean unsupervised) {
+    if (nesting) {
+      always(unsupervised ? ALLOW : NOTIFY, MOUNT, FSOPEN);
+      return;
+    }
+    NESTING.forEach(call -> when(call, forbid));
+    always(forbid, SETHOSTNAME, SETDOMAINNAME);
+    when(UNSHARE, forbid, hasAny(0, Proc.CLONE_NAMESPACES | Proc.CLONE_NEWTIME));
+    when(CLONE, forbid, hasAny(0, Proc.CLONE_NAMESPACES));
+  }
+
+  private void socketKinds(Confinement host) {
+    when(
+        SOCKET, host.namespaces() || host.copiesDescriptors() ? ALLOW : NOTIFY, is(0, Net.AF_UNIX));
+    when(SOCKET, ALLOW, is(0, Net.AF_NETLINK), is(2, Net.NETLINK_ROUTE));
+    int inet = host.namespaces() ? ALLOW : NOTIFY;
+    for (int family : List.of(Net.AF_INET, Net.AF_INET6)) {
+      Bpf.Test stream = masked(1, Net.SOCK_TYPE_MASK, Net.SOCK_STREAM);
+      Bpf.Test datagram = masked(1, Net.SOCK_TYPE_MASK, Net.SOCK_DGRAM);
+      when(SOCKET, inet, is(0, family), stream, is(2, 0));
+      when(SOCKET, inet, is(0, family), stream, is(2, Net.IPPROTO_TCP));
+      when(SOCKET, inet, is(0, family), datagram, is(2, 0));
+      when(SOCKET, inet, is(0, family), datagram, is(2, Net.IPPROTO_UDP));
+      when(SOCKET, errno(Errno.EPROTONOSUPPORT), is(0, family));
+    }
+    when(SOCKET, errno(Errno.EAFNOSUPPORT));
+    when(SOCKETPAIR, errno(Errno.EAFNOSUPPORT), isNot(0, Net.AF_UNIX));
+    // TCP Fast Open connects without connect().
+    when(SENDTO, errno(Errno.EOPNOTSUPP), hasAny(3, Net.MSG_FASTOPEN));
+    when(SENDMSG, errno(Errno.EOPNOTSUPP), hasAny(2, Net.MSG_FASTOPEN));
+    when(SENDMMSG, errno(Errno.EOPNOTSUPP), hasAny(3, Net.MSG_FASTOPEN));
+    if (!host.namespaces()) {
+      // Joining a group sends a packet out of the machine.
+      refuseOptions(Net.IPPROTO_IP, Net.IP_ADD_MEMBERSHIP, Net.IP_ADD_SOURCE_MEMBERSHIP);
+      refuseOptions(Net.IPPROTO_IP, Net.MCAST_JOIN_GROUP, Net.MCAST_JOIN_SOURCE_GROUP);
+      refuseOptions(Net.IPPROTO_IPV6, Net.IPV6_ADD_MEMBERSHIP, Net.IPV6_JOIN_ANYCAST);
+      refuseOptions(Net.IPPROTO_IPV6, Net.MCAST_JOIN_GROUP, Net.MCAST_JOIN_SOURCE_GROUP);
+    }
+  }
+
+  private void refuseOptions(int level, int... names) {
+    for (int name : names) {
+      when(SETSOCKOPT, errno(Errno.ENODEV), is(1, level), is(2, name));
+    }
+  }
+
+  private void trap(Trap trap, Confinement host, Set<Trap> all) {
+    switch (trap) {
+      case EXEC -> always(NOTIFY, EXECVE, EXECVEAT);
+      case READS -> always(NOTIFY, OPEN, OPENAT);
+      case WRITES -> {
+        if (!all.contains(Trap.READS)) {
+          when(OPEN, NOTIFY, hasAny(1, OPENS_FOR_WRITING));
+          when(OPENAT, NOTIFY, hasAny(2, OPENS_FOR_WRITING));
+        }
+        always(NOTIFY, OPENAT2, CREAT, TRUNCATE, MKDIR, MKDIRAT, MKNOD, MKNODAT, UNLINK, UNLINKAT);
+        always(NOTIFY, RMDIR, RENAME, RENAMEAT, RENAMEAT2, LINK, LINKAT, SYMLINK, SYMLINKAT, BIND);
+      }
+      case METADATA -> {
+        always(NOTIFY, CHMOD, FCHMOD, FCHMODAT, FCHMODAT2, CHOWN, LCHOWN, FCHOWN, FCHOWNAT);
+        always(NOTIFY, UTIME, UTIMES, FUTIMESAT, UTIMENSAT, FILE_SETATTR);
+        always(NOTIFY, SETXATTR, LSETXATTR, FSETXATTR, SETXATTRAT);
+        always(NOTIFY, REMOVEXATTR, LREMOVEXATTR, FREMOVEXATTR, REMOVEXATTRAT);
+        Ioctl.FILE_ATTRIBUTES.forEach(request -> when(IOCTL, NOTIFY, is(1, request)));
+      }
+      case SOCKETS -> {
+        when(SENDTO, ALLOW, is(4, 0), upperHalfIs(4, 0));
+        always(NOTIFY, CONNECT, BIND, LISTEN, SENDTO, SENDMSG, SENDMMSG);
+      }
+      case PROCESSES -> otherProcesses(host);
+      case FORKS -> always(NOTIFY, FORK, VFORK, CLONE);
+      case FORBIDDEN -> {}
+    }
+  }
+
+  private void otherProcesses(Confinement host) {
+    // This limit means nothing to the kernel any more, and marks the sandbox's processes.
+    when(SETRLIMIT, errno(Errno.EPERM), is(0, Proc.RLIMIT_LOCKS));
+    when(PRLIMIT64, ALLOW, is(2, 0), upperHalfIs(2, 0), is(0, 0));
+    when(PRLIMIT64, errno(Errno.EPERM), is(1, Proc.RLIMIT_LOCKS));
+    for (Syscall call :
+        List.of(
+            KILL,
+            PRLIMIT64,
+            SCHED_SETPARAM,
+            SCHED_SETSCHEDULER,
+            SCHED_SETAFFINITY,
+            SCHED_SETATTR)) {
+      when(call, NOTIFY, isNot(0, 0));
+    }
+    always(NOTIFY, SETPRIORITY, IOPRIO_SET);
+    always(NOTIFY, SHMGET, SHMAT, SHMCTL, SEMGET, SEMOP, SEMTIMEDOP, SEMCTL);
+    always(NOTIFY, MSGGET, MSGSND, MSGRCV, MSGCTL);
+    always(forbid, MQ_OPEN, MQ_UNLINK);
+    if (host.landlockAbi() < Landlock.ABI_SCOPES) {
+      always(NOTIFY, TKILL, TGKILL, RT_SIGQUEUEINFO, RT_TGSIGQUEUEINFO, PIDFD_SEND_SIGNAL);
+      when(FCNTL, NOTIFY, is(1, Fs.F_SETOWN));
+      when(FCNTL, NOTIFY, is(1, Fs.F_SETOWN_EX));
+      when(IOCTL, NOTIFY, is(1, Ioctl.FIOSETOWN));
+      when(IOCTL, NOTIFY, is(1, Ioctl.SIOCSPGRP));
+    }
+  }
+
+  private void always(int verdict, Syscall... calls) {
+    for (Syscall call : calls) {
+      when(call, verdict);
+    }
+  }
+
+  private void when(Syscall call, int verdict, Bpf.Test... tests) {
+    table
+        .computeIfAbsent(call, key -> new ArrayList<>())
+        .add(new Bpf.Clause(verdict, List.of(tests)));
+  }
+}

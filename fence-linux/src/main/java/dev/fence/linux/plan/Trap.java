@@ -1,0 +1,93 @@
+package dev.fence.linux.plan;
+
+import dev.fence.Protection;
+import dev.fence.linux.kernel.Landlock;
+import dev.fence.policy.FileRules;
+import dev.fence.policy.Key;
+import dev.fence.policy.Rules;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The groups of calls that the filter can pass to the supervisor. Each costs a round trip. */
+public enum Trap {
+  EXEC,
+  WRITES,
+  METADATA,
+  READS,
+  SOCKETS,
+  /** Calls that are refused in any case, so as to report them. */
+  FORBIDDEN,
+  /** Calls that name other processes or their IPC objects, where no namespace hides those. */
+  PROCESSES,
+  FORKS;
+
+  /** Returns the groups that the wanted protections need. */
+  public static Set<Trap> needed(Rules rules, Confinement host, FileBoundary boundary) {
+    Set<Trap> traps = EnumSet.noneOf(Trap.class);
+    if (!host.listener()) {
+      return traps;
+    }
+    boolean bare = !host.namespaces();
+    boolean reports = rules.wants(Protection.VIOLATION_REPORTS);
+    if ((rules.wants(Protection.FILE_READS)
+            && (readsCause(rules, host, boundary) != null || boundary.hidesFiles))
+        || (reports && rules.settings().flag(Key.REPORT_READS))) {
+      traps.addAll(List.of(READS, WRITES, EXEC));
+    }
+    if (reports
+        || rules.wants(Protection.PROTECTED_PATHS)
+        || (rules.wants(Protection.FILE_WRITES) && writesCause(host, boundary) != null)
+        || (rules.wants(Protection.TEMP_FILES) && !boundary.sharedTemp.isEmpty())) {
+      traps.add(WRITES);
+    }
+    if (traps.contains(WRITES)
+        || (rules.wants(Protection.FILE_METADATA) && !holdsMetadata(host, boundary))) {
+      traps.add(METADATA);
+    }
+    if (rules.wants(Protection.COMMANDS) && !rules.commands().isEmpty()) {
+      traps.add(EXEC);
+    }
+    if (bare || reports || rules.wants(Protection.UNIX_SOCKETS) || rules.hosts().allowsAnything()) {
+      traps.add(SOCKETS);
+    }
+    if (reports) {
+      traps.add(FORBIDDEN);
+    }
+    if (bare) {
+      traps.add(PROCESSES);
+    }
+    return traps;
+  }
+
+  /** Returns why the kernel alone cannot hold the read rules, or null if it can. */
+  static @Nullable String readsCause(Rules rules, Confinement host, FileBoundary boundary) {
+    FileRules files = rules.files();
+    if (boundary.readsWidenedBy != null || host.namespaces()) {
+      return boundary.readsWidenedBy;
+    }
+    if (!files.readDenies().isEmpty()) {
+      return files.readDenies().get(0).label();
+    }
+    // Landlock has to open all terminals for the sake of those that the command will make.
+    return files.devices().terminals() && !files.devices().host() ? "allowPty()" : null;
+  }
+
+  /** Returns why the kernel alone cannot hold the write grants, or null if it can. */
+  static @Nullable String writesCause(Confinement host, FileBoundary boundary) {
+    if (boundary.writesWidenedBy == null
+        && !host.namespaces()
+        && host.landlockAbi() < Landlock.ABI_TRUNCATE) {
+      return "truncation, which Landlock covers from ABI 3";
+    }
+    return boundary.writesWidenedBy;
+  }
+
+  static boolean holdsMetadata(Confinement host, FileBoundary boundary) {
+    return host.namespaces()
+        && boundary.writesWidenedBy == null
+        && boundary.sharedTemp.isEmpty()
+        && !boundary.mountsMerged;
+  }
+}

@@ -1,0 +1,83 @@
+package dev.fence.linux.supervisor;
+
+import dev.fence.Violation;
+import dev.fence.linux.kernel.Errno;
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Syscall;
+import dev.fence.policy.CommandRules;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Judges each exec by the command rules. */
+final class ExecCalls {
+  /** MAX_ARG_STRLEN, and the most that the kernel takes in all. */
+  private static final int MAX_ARGUMENT = 128 << 10;
+
+  private static final int MAX_TOTAL = 6 << 20;
+
+  private final Places places;
+  private final @Nullable CommandRules commands;
+  private final @Nullable FileJudge reads;
+
+  /** Takes null for what is not to be judged. */
+  ExecCalls(Places places, @Nullable CommandRules commands, @Nullable FileJudge reads) {
+    this.places = places;
+    this.commands = commands;
+    this.reads = reads;
+  }
+
+  long handle(Call call) {
+    boolean at = call.syscall == Syscall.EXECVEAT;
+    long pathAddress = call.arg(at ? 1 : 0);
+    Place program =
+        places.at(call, at ? call.intArg(0) : Fs.AT_FDCWD, pathAddress, at ? call.intArg(4) : 0);
+    // A search of PATH tries many names. Only one that exists is an attempt to run something.
+    if (!program.exists()) {
+      return -Errno.ENOENT;
+    }
+    long readable = reads == null ? Call.PROCEED : reads.read(call, "execute", program);
+    if (readable != Call.PROCEED || commands == null) {
+      return readable;
+    }
+    String named = pathAddress == 0 ? "" : call.path(pathAddress);
+    CommandRules.Ruling ruling =
+        commands.checkExec(
+            new CommandRules.Exec(
+                named.isEmpty() ? program.path() : named,
+                program.path(),
+                arguments(call, call.arg(at ? 2 : 1)),
+                () ->
+                    Objects.requireNonNullElse(
+                        Fs.readLink(Fs.AT_FDCWD, call.proc("exe")).target(), ""),
+                call::commandLine));
+    return ruling.verdict().allowed()
+        ? Call.PROCEED
+        : call.refuse(
+            Violation.Kind.COMMAND, "run", ruling.command(), ruling.verdict(), Errno.EACCES);
+  }
+
+  private static List<String> arguments(Call call, long vector) {
+    List<String> argv = new ArrayList<>();
+    long total = 0;
+    while (vector != 0) {
+      long at = vector + 8L * argv.size();
+      ByteBuffer pointers = call.struct(at, Math.max(8, Math.min(256, Call.toPageEnd(at)) & ~7));
+      while (pointers.hasRemaining()) {
+        long address = pointers.getLong();
+        if (address == 0) {
+          return argv.isEmpty() ? List.of("") : argv;
+        }
+        String argument = call.string(address, MAX_ARGUMENT, Errno.E2BIG);
+        argv.add(argument);
+        total += argument.length() + 9;
+        if (total > MAX_TOTAL) {
+          throw new Errno(Errno.E2BIG);
+        }
+      }
+    }
+    return List.of("");
+  }
+}

@@ -1,0 +1,280 @@
+package dev.fence.linux.supervisor;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence.Protection;
+import dev.fence.Violation;
+import dev.fence.linux.kernel.Errno;
+import dev.fence.linux.kernel.EventLoop;
+import dev.fence.linux.kernel.Ioctl;
+import dev.fence.linux.kernel.Landlock;
+import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.kernel.Seccomp;
+import dev.fence.linux.kernel.Syscall;
+import dev.fence.linux.plan.Confinement;
+import dev.fence.linux.plan.FileBoundary;
+import dev.fence.linux.plan.SeccompFilter;
+import dev.fence.linux.plan.Trap;
+import dev.fence.policy.Rules;
+import dev.fence.policy.Verdict;
+import dev.fence.spi.Background;
+import dev.fence.spi.Launch;
+import dev.fence.spi.Refusal;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Answers the calls of one command's processes, on the event loop's thread.
+ *
+ * <p>It has more authority than the command. So it opens no file for it, and any failure denies.
+ */
+public final class Supervisor implements AutoCloseable {
+  private static final long RETRY_MILLIS = 5;
+
+  /**
+   * Answers calls that were deferred. It exists before the supervisor, which then takes it over.
+   */
+  static final class Replies {
+    private @Nullable Supervisor supervisor;
+
+    void send(Call call, long result) {
+      requireNonNull(supervisor).reply(call, result);
+    }
+  }
+
+  /**
+   * The command as planned.
+   *
+   * @param tempFolder the host folder that {@code TMPDIR} names, if there is one
+   * @param mayFork asked before each new process or thread, under {@link Trap#FORKS}
+   */
+  public record Subject(
+      Launch launch,
+      Confinement host,
+      FileBoundary boundary,
+      Set<Trap> traps,
+      @Nullable String tempFolder,
+      Members members,
+      BooleanSupplier mayFork) {}
+
+  private final Subject subject;
+  private final EventLoop loop;
+  private final Seccomp listener;
+  private final boolean nesting;
+  private final TempEntries temp;
+  private final FileCalls files;
+  private final ExecCalls execs;
+  private final UnixSockets unix;
+  private final SocketCalls sockets;
+  private final ProcessCalls processes;
+  private final SysvIpc ipc = new SysvIpc();
+
+  /**
+   * Starts to answer. The caller goes on owning the descriptors.
+   *
+   * @param root a descriptor of the sandbox's root folder
+   * @param terminal the number of the command's pseudo-terminal, or -1
+   */
+  public Supervisor(
+      Subject subject, EventLoop loop, Network network, int listenerFd, int root, int terminal) {
+    this.subject = subject;
+    this.loop = loop;
+    Rules rules = subject.launch.rules();
+    Confinement host = subject.host;
+    nesting = host.nests(rules);
+    listener = new Seccomp(listenerFd);
+    temp = new TempEntries(subject.boundary, subject.tempFolder);
+    Places places = new Places(root, nesting ? subject.members.launcher() : 0);
+    Terminals terminals = new Terminals(subject.members, host.namespaces(), terminal);
+    FileJudge judge = new FileJudge(rules.files(), subject.boundary, temp, terminals, nesting);
+    Moves moves =
+        new Moves(
+            judge, rules.files(), host.namespaces() || host.landlockAbi() >= Landlock.ABI_REFER);
+    boolean reads = subject.traps.contains(Trap.READS);
+    files = new FileCalls(places, judge, moves, rules.files().protectedPaths(), reads);
+    execs =
+        new ExecCalls(
+            places,
+            rules.wants(Protection.COMMANDS) ? rules.commands() : null,
+            reads ? judge : null);
+    unix = new UnixSockets(rules, host.namespaces(), places, judge);
+    sockets = network.calls(unix);
+    processes = new ProcessCalls(subject.members);
+    network.replies().supervisor = this;
+    loop.watch(listenerFd, events -> onReady(listenerFd, events));
+  }
+
+  private void onReady(int fd, int events) {
+    if ((events & EventLoop.POLLIN) == 0) {
+      loop.unwatch(fd); // No process is left.
+      return;
+    }
+    Seccomp.Notification notification = listener.receive();
+    if (notification != null) {
+      handle(new Call(listener, notification, subject.launch.refusals()));
+    }
+  }
+
+  private void handle(Call call) {
+    long result;
+    try {
+      temp.settle(call.thread);
+      unix.settle(call.thread);
+      result = dispatch(call);
+    } catch (Errno e) {
+      result = e.number == Errno.ENFILE || e.number == Errno.EMFILE ? fail(call, e) : -e.number;
+    } catch (RuntimeException | Error e) {
+      result = fail(call, e);
+    }
+    reply(call, result);
+  }
+
+  private void reply(Call call, long result) {
+    if (result == Call.PROCEED) {
+      listener.proceed(call.notification);
+    } else if (result == Call.RETRY) {
+      loop.after(RETRY_MILLIS, () -> retry(call));
+    } else if (result != Call.DEFERRED) {
+      listener.answer(call.notification, result);
+    }
+  }
+
+  private void retry(Call call) {
+    if (call.isWaiting()) {
+      handle(call);
+    }
+  }
+
+  private long fail(Call call, Throwable failure) {
+    Background.log("The supervisor failed to check a call", failure);
+    boolean explained = failure instanceof Errno || failure instanceof IllegalStateException;
+    Verdict verdict =
+        Verdict.forbid(
+            "the supervisor's failure",
+            explained ? String.valueOf(failure.getMessage()) : failure.toString());
+    try {
+      call.report(Refusal.of(Violation.Kind.FAILURE, "call", call.syscall.kernelName(), verdict));
+    } catch (Errno callerHasGone) {
+      return -callerHasGone.number;
+    }
+    return failure instanceof Errno errno ? -errno.number : -Errno.EPERM;
+  }
+
+  private long dispatch(Call call) {
+    return switch (call.syscall) {
+      case OPEN,
+          OPENAT,
+          OPENAT2,
+          CREAT,
+          TRUNCATE,
+          MKDIR,
+          MKDIRAT,
+          MKNOD,
+          MKNODAT,
+          SYMLINK,
+          SYMLINKAT,
+          UNLINK,
+          UNLINKAT,
+          RMDIR,
+          RENAME,
+          RENAMEAT,
+          RENAMEAT2,
+          LINK,
+          LINKAT,
+          CHMOD,
+          FCHMOD,
+          FCHMODAT,
+          FCHMODAT2,
+          CHOWN,
+          LCHOWN,
+          FCHOWN,
+          FCHOWNAT,
+          UTIME,
+          UTIMES,
+          FUTIMESAT,
+          UTIMENSAT,
+          SETXATTR,
+          LSETXATTR,
+          FSETXATTR,
+          SETXATTRAT,
+          REMOVEXATTR,
+          LREMOVEXATTR,
+          FREMOVEXATTR,
+          REMOVEXATTRAT,
+          FILE_SETATTR ->
+          files.handle(call);
+      case EXECVE, EXECVEAT -> execs.handle(call);
+      case SOCKET, CONNECT, BIND, LISTEN, SENDTO, SENDMSG, SENDMMSG -> sockets.handle(call);
+      case KILL,
+          TKILL,
+          TGKILL,
+          RT_SIGQUEUEINFO,
+          RT_TGSIGQUEUEINFO,
+          PIDFD_SEND_SIGNAL,
+          PRLIMIT64,
+          SETPRIORITY,
+          IOPRIO_SET,
+          SCHED_SETPARAM,
+          SCHED_SETSCHEDULER,
+          SCHED_SETAFFINITY,
+          SCHED_SETATTR,
+          FCNTL ->
+          processes.handle(call);
+      case SHMGET,
+          SHMAT,
+          SHMCTL,
+          SEMGET,
+          SEMOP,
+          SEMTIMEDOP,
+          SEMCTL,
+          MSGGET,
+          MSGSND,
+          MSGRCV,
+          MSGCTL ->
+          ipc.handle(call);
+      case IOCTL -> ioctl(call);
+      case MOUNT, FSOPEN -> nesting ? NestedMounts.checkMount(call) : forbid(call);
+      case CLONE ->
+          !nesting && (call.intArg(0) & Proc.CLONE_NAMESPACES) != 0 ? forbid(call) : fork();
+      case FORK, VFORK -> fork();
+      default -> forbid(call);
+    };
+  }
+
+  private long ioctl(Call call) {
+    int request = call.intArg(1);
+    if (request == Ioctl.FIOSETOWN || request == Ioctl.SIOCSPGRP) {
+      return processes.handle(call);
+    }
+    return Ioctl.FILE_ATTRIBUTES.contains(request) ? files.handle(call) : forbid(call);
+  }
+
+  private long fork() {
+    return subject.mayFork.getAsBoolean() ? Call.PROCEED : -Errno.EAGAIN;
+  }
+
+  private static long forbid(Call call) {
+    boolean nests =
+        call.syscall == Syscall.CLONE
+            || call.syscall == Syscall.UNSHARE
+            || SeccompFilter.NESTING.contains(call.syscall);
+    Verdict verdict =
+        nests
+            ? Verdict.notGranted("default (no namespaces or mounts)", "add allowNestedSandboxes()")
+            : Verdict.forbid("default (forbidden calls)", "no policy allows it");
+    return call.refuse(
+        Violation.Kind.CALL, "call", call.syscall.kernelName(), verdict, Errno.EPERM);
+  }
+
+  /** Returns the entries that the command left in the host's temp folders. */
+  public List<String> tempLeftovers() {
+    return temp.leftovers();
+  }
+
+  @Override
+  public void close() {
+    ipc.close();
+  }
+}
