@@ -21,6 +21,10 @@
       <artifactId>fence-linux</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.fence</groupId>
+      <artifactId>fence-macos</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>compile</scope>

@@ -57,6 +57,7 @@ public final class Claims implements LauncherDiscoveryListener {
 
   @Override
   public void launcherDiscoveryStarted(LauncherDiscoveryRequest request) {
+    Versions.check();
     Configuration configuration = new Configuration(request.getConfigurationParameters()::get);
     CURRENT.set(new Discovery(CURRENT.get(), configuration));
   }

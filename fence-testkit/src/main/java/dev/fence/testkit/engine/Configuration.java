@@ -86,7 +86,7 @@ public final class Configuration {
     return Boolean.parseBoolean(value);
   }
 
-  private Optional<String> get(String key) {
+  Optional<String> get(String key) {
     return parameters.apply(key).map(String::strip);
   }
 

@@ -2,6 +2,7 @@ package dev.fence.testkit.engine;
 
 import dev.fence.testkit.Sandboxed;
 import dev.fence.testkit.fork.ForkMain;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Optional;
 import org.junit.platform.commons.JUnitException;
@@ -36,7 +37,7 @@ public final class OriginalsFilter implements PostDiscoveryFilter {
       return FilterResult.excluded("moved to the fence engine");
     } else if (id.getLastSegment().getType().equals("engine")
         && discovery.filter(current -> current.engines.contains(id)).isEmpty()) {
-      replaceSandboxed(node, Demand.NONE, configuration, discovery.isPresent());
+      replaceSandboxed(node, Demand.NONE, seenBy(node, configuration), discovery.isPresent());
     }
     return FilterResult.included("not sandboxed");
   }
@@ -58,6 +59,24 @@ public final class OriginalsFilter implements PostDiscoveryFilter {
         replaceSandboxed(child, demand, configuration, engineIsOff);
       }
     }
+  }
+
+  /**
+   * A {@code @Suite} gives its engines parameters that no public API shows to a filter. Jupiter's
+   * root knows them, where reflection can reach it.
+   */
+  private static Configuration seenBy(TestDescriptor jupiter, Configuration launchers) {
+    return new Configuration(
+        key -> {
+          try {
+            Method getter = jupiter.getClass().getMethod("getConfiguration");
+            Method raw =
+                getter.getReturnType().getMethod("getRawConfigurationParameter", String.class);
+            return ((Optional<?>) raw.invoke(getter.invoke(jupiter), key)).map(String.class::cast);
+          } catch (ReflectiveOperationException e) {
+            return launchers.get(key);
+          }
+        });
   }
 
   private static void refuseIfSandboxed(
