@@ -160,7 +160,7 @@ abstract class Conformance {
     return result.violations().stream().filter(violation -> !violation.harmless()).toList();
   }
 
-    /** Asserts that nothing was reported, apart from the routine denials that macOS always logs. */
+  /** Asserts that nothing was reported, apart from the routine denials that macOS always logs. */
   static void quiet(Result result) {
     assertThat(Host.isLinux() ? result.violations() : serious(result)).isEmpty();
   }

@@ -27,7 +27,7 @@ final class EnforcementTest extends Conformance {
   }
 
   @Test
-  void defaultPolicyIsHeldWithNothingWaived() {
+  void defaultPolicyIsHeldWithNothingWaived() throws Exception {
     Enforcement enforcement = enforcement(writable());
 
     for (Protection protection : Protection.values()) {
@@ -38,7 +38,9 @@ final class EnforcementTest extends Conformance {
                   ? List.of(Enforcement.Level.NOT_REQUESTED)
                   : List.of(Enforcement.Level.KERNEL, Enforcement.Level.SUPERVISED));
     }
-    assertThat(enforcement.level(Protection.FILE_WRITES)).isEqualTo(Enforcement.Level.KERNEL);
+    // Landlock covers truncation from ABI 3.
+    assertThat(enforcement.level(Protection.FILE_WRITES) == Enforcement.Level.KERNEL)
+        .isEqualTo(Host.usesBubblewrap() || Host.landlockAbi() >= 3);
   }
 
   @Test

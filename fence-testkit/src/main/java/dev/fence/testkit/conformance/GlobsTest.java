@@ -1,5 +1,7 @@
 package dev.fence.testkit.conformance;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
@@ -10,7 +12,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Rules about paths that are not known, or not there, when the command starts. */
 final class GlobsTest extends Conformance {
@@ -33,7 +34,9 @@ final class GlobsTest extends Conformance {
         .allowedIn(writable().allowWrite(outside));
   }
 
-  @Test @EnabledOnOs(OS.LINUX) void deniedNameCannotArriveInsideAMovedFolder() {
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void deniedNameCannotArriveInsideAMovedFolder() {
     Acts viaTemp =
         Acts.of(
             "t = os.environ['TMPDIR'] + '/t'; os.mkdir(t); write(t + '/.env'); os.rename(t, 'in')");
@@ -96,7 +99,7 @@ final class GlobsTest extends Conformance {
             "write('hidden')")
         .refusedIn(builder);
     folder(work.resolve("not/yet"));
-Acts.of("write('not/yet/other')").allowedIn(builder);
+    Acts.of("write('not/yet/other')").allowedIn(builder);
   }
 
   @Test

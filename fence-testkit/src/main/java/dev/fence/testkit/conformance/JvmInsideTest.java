@@ -27,7 +27,7 @@ final class JvmInsideTest extends Conformance {
 
     public static void main(String[] args) throws Exception {
       Path folder = Files.createTempDirectory("probe");
-      Files.move(Files.createTempFile("probe", ""), folder.resolve("moved"));
+      Files.copy(Files.createTempFile("probe", ""), folder.resolve("copy"));
       // By name, so that the module does not need jdk.attach.
       Class<?> machines = Class.forName("com.sun.tools.attach.VirtualMachine");
       String self = Long.toString(ProcessHandle.current().pid());

@@ -177,8 +177,7 @@ final class LaunchTest extends Conformance {
     for (int i = 0; i < results.size(); i++) {
       Result result = results.get(i).get();
       assertThat(result.stdout()).isEqualTo(i + "\n");
-      assertThat(serious(result)).extracting(Violation::target)
-          .containsExactly(outside + "/" + i);
+      assertThat(serious(result)).extracting(Violation::target).containsExactly(outside + "/" + i);
     }
   }
 }

@@ -106,8 +106,8 @@ final class ReadRulesTest extends Conformance {
     Processes.proceed(process);
 
     // Landlock cannot deny inside an allow, so it was given that folder's entries one by one.
-assertThat(process.waitFor() == 0).isEqualTo(!Host.usesLandlock());
-succeeds(sandbox().denyRead(secret).run("cat", "../outside/late"));
+    assertThat(process.waitFor() == 0).isEqualTo(!Host.usesLandlock());
+    succeeds(sandbox().denyRead(secret).run("cat", "../outside/late"));
   }
 
   @Test
@@ -140,7 +140,6 @@ succeeds(sandbox().denyRead(secret).run("cat", "../outside/late"));
     assertThat(succeeds(sandbox().denyRead("/tmp", "~").run(useTemp))).isEqualTo("kept");
   }
 
-
   @Test
   void denyHoldsAfterTheHostSavesTheFileByRename() throws Exception {
     SandboxedProcess process =
@@ -153,5 +152,4 @@ succeeds(sandbox().denyRead(secret).run("cat", "../outside/late"));
     fails(process.result());
     assertThat(process.getInputStream()).isEmpty();
   }
-
 }

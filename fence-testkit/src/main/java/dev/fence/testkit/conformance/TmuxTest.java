@@ -25,7 +25,8 @@ final class TmuxTest extends Conformance {
 
   private String tmux(String... arguments) throws Exception {
     List<String> argv =
-        new ArrayList<>(List.of("env", "SHELL=/bin/sh", "tmux", "-f", "/dev/null", "-S", outside + "/tmux"));
+        new ArrayList<>(
+            List.of("env", "SHELL=/bin/sh", "tmux", "-f", "/dev/null", "-S", outside + "/tmux"));
     argv.addAll(List.of(arguments));
     return Host.run(argv.toArray(String[]::new));
   }
