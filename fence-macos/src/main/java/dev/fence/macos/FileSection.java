@@ -182,6 +182,7 @@ final class FileSection {
               fixed.add(rule.base());
               fixed.addAll(rule.links().keySet());
             });
+    fixed.addAll(survey.onDisk().values());
     fixed.add(scratch.root());
     ends.addAll(fixed);
     ends.forEach(path -> fixed.addAll(Places.above(path)));

@@ -41,9 +41,13 @@ import org.junit.jupiter.api.io.TempDir;
 class StandInLaunchTest {
   private static final String JAVA = System.getProperty("java.home") + "/bin/java";
 
-  /** Starts a sleeper that leaves its parent, its group and its session, and prints its pid. */
+  /**
+   * Starts a sleeper that leaves its parent and its session, and prints its pid. On macOS it stays
+   * in the session, since the environment of the system's perl may be hidden there.
+   */
   private static final String DAEMON =
-      "perl -MPOSIX -e '$|=1; fork and exit; setsid; print \"$$\\n\"; close STDOUT; sleep 60'";
+      "perl -MPOSIX -e '$|=1; fork and exit; setsid if $^O ne q(darwin);"
+          + " print \"$$\\n\"; close STDOUT; sleep 60'";
 
   @TempDir(factory = ShortTempDir.class)
   Path folder;
