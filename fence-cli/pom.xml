@@ -22,6 +22,11 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>dev.fence</groupId>
+      <artifactId>fence-macos</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
@@ -90,11 +95,4 @@
       </plugin>
     </plugins>
   </build>
-<profiles><profile><id>macos</id><activation><file><exists>${basedir}/../fence-macos/pom.xml</exists></file></activation><dependencies>
-    <dependency>
-      <groupId>dev.fence</groupId>
-      <artifactId>fence-macos</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-</dependencies></profile></profiles>
 </project>
