@@ -1,10 +1,11 @@
 /* The steps that the command's own process takes before it executes the program. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <signal.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -35,6 +36,17 @@ struct __attribute__((packed)) path_beneath {
   uint64_t allowed_access;
   int32_t parent_fd;
 };
+
+void confine_close_inherited(void) {
+  if (syscall(NR_CLOSE_RANGE, control_fd + 1, ~0u, 0) == 0) return;
+  DIR *open_files = opendir("/proc/self/fd"); /* An older container profile refuses that call. */
+  if (!open_files) fail("list the inherited descriptors");
+  for (struct dirent *entry; (entry = readdir(open_files));) {
+    int fd = atoi(entry->d_name);
+    if (fd > control_fd && fd != dirfd(open_files)) close(fd);
+  }
+  closedir(open_files);
+}
 
 /* Root owns the host's /dev/null, and could chmod it. Writing to a device ignores this flag. */
 void confine_seal_devices(void) {

@@ -4,34 +4,17 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "launcher.h"
 
-int control_fd = -1;
+int control_fd = 3;
 uint64_t control_cookie;
 
 union one_descriptor {
   struct cmsghdr header;
   char space[CMSG_SPACE(sizeof(int))];
 };
-
-void control_connect(const char *name, pid_t jvm) {
-  struct sockaddr_un address = {.sun_family = AF_UNIX};
-  size_t length = strnlen(name, sizeof address.sun_path - 1);
-  memcpy(address.sun_path + 1, name, length);
-  socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
-  int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-  struct ucred peer;
-  socklen_t peer_size = sizeof peer;
-  /* Anyone can take an abstract name once the JVM has died, and a plan runs unconfined code. */
-  if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0 ||
-      getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) < 0 || peer.pid != jvm) {
-    _exit(125);
-  }
-  control_fd = fd;
-}
 
 bool control_send(struct message message, int fd) {
   union one_descriptor extra;

@@ -5,7 +5,7 @@
  *  - the command inherits no descriptor but its standard streams, and no session of the host;
  *  - no process of the tree outlives the command or the connection to the JVM.
  *
- * With a wrapper (bubblewrap) it runs twice: outside, to connect, and again inside, as process 1.
+ * With a wrapper (bubblewrap) it runs twice: outside, to prepare, and again inside, as process 1.
  */
 #include "launcher.h"
 
@@ -60,8 +60,9 @@ static _Noreturn void exec_wrapper(int plan_fd, bool adopt_terminal) {
   fail("execute the wrapper");
 }
 
-static bool start_outside(const char *address, pid_t jvm) {
-  control_connect(address, jvm);
+static bool start_outside(void) {
+  confine_close_inherited();
+  must(fcntl(control_fd, F_SETFD, FD_CLOEXEC), "keep the connection from the command");
   struct message message;
   int plan_fd;
   if (!control_receive(&message, &plan_fd) || message.type != MSG_PLAN) _exit(125);
@@ -188,8 +189,8 @@ int main(int argc, char **argv) {
   if (argc == 2 && strcmp(argv[1], "true") == 0) return 0; /* the command of a trial launch */
   if (argc == 2 + HANDED_OVER && strcmp(argv[1], "inside") == 0) {
     adopt_terminal = resume_inside(argv + 2);
-  } else if (argc == 3) {
-    adopt_terminal = start_outside(argv[1], atoi(argv[2]));
+  } else if (argc == 1) {
+    adopt_terminal = start_outside();
   } else {
     return 125;
   }

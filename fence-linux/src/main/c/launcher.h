@@ -36,7 +36,6 @@ struct message {
 extern int control_fd;
 extern uint64_t control_cookie;
 
-void control_connect(const char *name, pid_t jvm);
 bool control_send(struct message message, int fd);
 /* Sends a descriptor and closes it. */
 void control_hand_over(enum message_type type, int fd);
@@ -92,6 +91,8 @@ void network_listen(void);
 void network_make_socket(int family);
 
 /* confine.c */
+/* Closes whatever the JVM had open beyond the connection. */
+void confine_close_inherited(void);
 void confine_seal_devices(void);
 void confine_drop_capabilities(void);
 _Noreturn void confine_and_exec(void);

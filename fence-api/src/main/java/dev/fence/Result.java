@@ -127,7 +127,7 @@ public final class Result {
 
   /**
    * Returns the peak memory in bytes: of the whole tree under a memory limit, otherwise of its
-   * largest process.
+   * largest process. It is 0 on macOS.
    */
   public long peakMemory() {
     return exit.peakMemory();

@@ -367,7 +367,7 @@ public final class Sandbox implements AutoCloseable {
       return change(policy.settings().withEntry(Key.HOSTS, name, target));
     }
 
-    /** Allows these ports on the host's loopback. A command always reaches its own listeners. */
+    /** Allows these ports on the host's loopback. On Linux a command always reaches its own. */
     public Builder allowLocalPort(int... ports) {
       return add(
           Key.LOCAL_PORTS, IntStream.of(ports).mapToObj(Integer::toString).toArray(String[]::new));
@@ -378,7 +378,10 @@ public final class Sandbox implements AutoCloseable {
       return set(Key.ALLOW_LOCAL_OUTBOUND, true);
     }
 
-    /** Allows listening on loopback on macOS. On Linux that is always allowed. */
+    /**
+     * Allows listening on macOS, on any interface. On Linux a command may always listen on
+     * loopback.
+     */
     public Builder allowLocalBinding() {
       return set(Key.ALLOW_LOCAL_BINDING, true);
     }

@@ -1,14 +1,11 @@
 package dev.fence.linux;
 
-import dev.fence.SandboxException;
 import dev.fence.linux.kernel.Arena;
 import dev.fence.linux.kernel.Errno;
-import dev.fence.linux.kernel.EventLoop;
 import dev.fence.linux.kernel.Net;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
 import dev.fence.policy.PathText;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The connection to one launcher, as control.c speaks it. Any thread may send. */
@@ -42,35 +39,14 @@ final class Control implements AutoCloseable {
   private static final int TEXT_OFFSET = 24;
   private static final int CMSG_HEADER = 16;
   private static final int CONTROL_SIZE = 64;
-  private static final long ACCEPT_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
   private static final Type[] TYPES = Type.values();
 
   private int fd;
 
-  private Control(int fd) {
+  /** Takes ownership of our end. */
+  Control(int fd) {
     this.fd = fd;
-  }
-
-  /**
-   * Waits for a launcher to connect. Anyone can reach an abstract address, so the peer must be the
-   * very process that was started.
-   */
-  static Control accept(int listener, Process launcher) {
-    while (launcher.isAlive()) {
-      EventLoop.poll(new int[] {listener}, ACCEPT_POLL_NANOS);
-      int fd = Net.accept(listener).fd();
-      if (fd >= 0 && Net.option(fd, Net.SOL_SOCKET, Net.SO_PEERCRED) == launcher.pid()) {
-        Net.setOption(fd, Net.SOL_SOCKET, Net.SO_PASSCRED, 1);
-        return new Control(fd);
-      }
-      Sys.close(fd);
-      if (fd < 0 && fd != -Errno.EAGAIN) {
-        throw new Errno(-fd);
-      }
-    }
-    throw new SandboxException(
-        SandboxException.Reason.FAILED,
-        "The launcher ended with code " + launcher.exitValue() + " before it connected");
+    Net.setOption(fd, Net.SOL_SOCKET, Net.SO_PASSCRED, 1);
   }
 
   synchronized int fd() {
@@ -94,7 +70,8 @@ final class Control implements AutoCloseable {
       long header =
           arena.longs(
               0, 0, part, 1, attached < 0 ? 0 : rights, attached < 0 ? 0 : CMSG_HEADER + 8, 0);
-      return fd >= 0 && Sys.call(Syscall.SENDMSG, fd, header, Net.MSG_NOSIGNAL, 0) > 0;
+      return fd >= 0
+          && Sys.call(Syscall.SENDMSG, fd, header, Net.MSG_NOSIGNAL | Net.MSG_DONTWAIT, 0) > 0;
     }
   }
 

@@ -1,10 +1,7 @@
 package dev.fence.linux;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fence.Protection;
 import dev.fence.SandboxException;
-import dev.fence.linux.kernel.Arch;
 import dev.fence.linux.kernel.Landlock;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.SockAddr;
@@ -74,17 +71,16 @@ final class Planner {
     return !boundary.isPrivate("/tmp");
   }
 
-  Plan plan(
-      long cookie, long mark, @Nullable String tempFolder, List<String> cgroups, Network network) {
+  Plan plan(long mark, @Nullable String tempFolder, List<String> cgroups, Network network) {
     Plan plan = new Plan();
-    plan.add(Plan.Tag.COOKIE, cookie);
+    plan.add(Plan.Tag.COOKIE, SeccompFilter.COOKIE);
     if (tempFolder != null) {
       boundary.addTempFolder(tempFolder);
       plan.add(Plan.Tag.TEMP_FOLDER, tempFolder);
     }
     cgroups.forEach(folder -> plan.add(Plan.Tag.CGROUP, folder));
     addNamespaces(plan, network);
-    addConfinement(plan, cookie, mark);
+    addConfinement(plan, mark);
     addCommand(plan, tempFolder == null ? "/tmp" : tempFolder, network.variables());
     return plan;
   }
@@ -110,7 +106,7 @@ final class Planner {
     return BubblewrapArguments.of(host, boundary, rules.files().devices(), launch.directory());
   }
 
-  private void addConfinement(Plan plan, long cookie, long mark) {
+  private void addConfinement(Plan plan, long mark) {
     if (host.usesLandlock(rules)) {
       LandlockRules landlock = new LandlockRules(rules, host, boundary);
       plan.add(Plan.Tag.LANDLOCK, landlock.fileRights(), landlock.attributes());
@@ -120,7 +116,7 @@ final class Planner {
               (path, rights) -> plan.add(Plan.Tag.LANDLOCK_PATH, rights, PathText.encode(path)));
     }
     boolean nesting = host.nests(rules);
-    byte[] filter = SeccompFilter.compile(requireNonNull(Arch.HOST), host, nesting, traps, cookie);
+    byte[] filter = SeccompFilter.forThisHost(host, nesting, traps);
     plan.add(Plan.Tag.FILTER, traps.isEmpty() ? 0 : 1, filter);
     if (host.root()) {
       // Container CI runs as root in workspaces that someone else owns. Mapping root into a new

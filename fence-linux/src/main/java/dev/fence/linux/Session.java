@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fence.SandboxException;
 import dev.fence.Violation;
+import dev.fence.linux.kernel.Entropy;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.EventLoop;
 import dev.fence.linux.kernel.Fs;
-import dev.fence.linux.kernel.Net;
 import dev.fence.linux.kernel.Proc;
-import dev.fence.linux.kernel.SockAddr;
 import dev.fence.linux.kernel.Sys;
-import dev.fence.linux.kernel.Syscall;
 import dev.fence.linux.limits.Limiter;
 import dev.fence.linux.plan.Confinement;
 import dev.fence.linux.plan.Trap;
@@ -25,13 +23,10 @@ import dev.fence.spi.Background;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
-import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
-import java.security.SecureRandom;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -43,21 +38,17 @@ import org.jspecify.annotations.Nullable;
 
 /** One command, from launch to clean-up. One thread serves its launcher, calls and listeners. */
 final class Session implements Running {
-  private static final SecureRandom RANDOM = new SecureRandom();
   private static final Set<String> TO_GROUP = Set.of("INT", "QUIT", "TSTP", "CONT", "WINCH");
   private static final long START_SECONDS = 60;
-
-  /** How long a launcher that was told to kill may take before it is killed itself. */
-  private static final long KILL_MILLIS = 10_000;
 
   private final Launch launch;
   private final Cleanup cleanup;
   private final EventLoop loop;
-  private final Members members = new Members(RANDOM.nextLong());
+  private final Members members = new Members(Entropy.next());
   private final Limiter limiter;
   private final Network network;
   private final Supervisor.Subject subject;
-  private final Process process;
+  private final LauncherProcess process;
   private final Control control;
   private final CompletableFuture<Boolean> started = new CompletableFuture<>();
   private final CompletableFuture<Exit> exit = new CompletableFuture<>();
@@ -96,7 +87,7 @@ final class Session implements Running {
     loop = cleanup.add(new EventLoop());
     cleanup.add(new GrantedFolders(launch.rules().files()));
     Planner planner = new Planner(launch, host, backend);
-    String tempFolder = planner.needsTempFolder() ? TempFolders.create(RANDOM.nextLong()) : null;
+    String tempFolder = planner.needsTempFolder() ? TempFolders.create(Entropy.next()) : null;
     if (tempFolder != null) {
       cleanup.add(() -> TempFolders.remove(tempFolder));
     }
@@ -110,42 +101,13 @@ final class Session implements Running {
     subject =
         new Supervisor.Subject(
             launch, host, planner.boundary, planner.traps, tempFolder, members, limiter::mayFork);
-    Plan plan =
-        planner.plan(
-            RANDOM.nextLong(), members.mark(), tempFolder, limiter.cgroupFolders(), network);
-
-    try (Cleanup handshake = new Cleanup()) {
-      String address = "fence-" + Long.toHexString(RANDOM.nextLong());
-      int listener =
-          handshake.addDescriptor(Net.serve(Net.SOCK_SEQPACKET, SockAddr.unix("\0" + address)));
-      process = spawn(launch, address);
-      cleanup.add(this::reapLauncher);
-      int planFile = handshake.addDescriptor(Fs.sealedFile("fence-plan", plan.toBytes(), false));
-      control = cleanup.add(Control.accept(listener, process));
-      control.send(Control.Type.PLAN, 0, 0, planFile);
-    }
-  }
-
-  private static Process spawn(Launch launch, String address) {
-    ProcessBuilder builder =
-        new ProcessBuilder(
-            LauncherFile.path(), address, Long.toString(ProcessHandle.current().pid()));
-    builder.environment().clear();
-    try {
-      return launch.stdio().applyTo(builder).start();
-    } catch (IOException e) {
-      Throwable cause = e.getCause() == null ? e : e.getCause();
-      throw new SandboxException(
-          SandboxException.Reason.FAILED, "Cannot start the command: " + cause.getMessage(), e);
-    }
-  }
-
-  /** The launcher exits by itself once the connection is closed. */
-  private void reapLauncher() throws InterruptedException {
-    if (!process.waitFor(KILL_MILLIS, TimeUnit.MILLISECONDS)) {
-      process.toHandle().destroyForcibly();
-      process.waitFor();
-    }
+    process = cleanup.add(new LauncherProcess(launch.stdio()));
+    control = process.control;
+    // The rest of the planning overlaps with the launcher's own start.
+    Plan plan = planner.plan(members.mark(), tempFolder, limiter.cgroupFolders(), network);
+    int planFile = Fs.sealedFile("fence-plan", plan.toBytes(), false);
+    control.send(Control.Type.PLAN, 0, 0, planFile);
+    Sys.close(planFile);
   }
 
   private void awaitStart() {
@@ -161,9 +123,7 @@ final class Session implements Running {
     }
     kill();
     exit.join();
-    try (Cleanup streams = new Cleanup()) {
-      List.of(stdin(), stdout(), stderr()).forEach(streams::add);
-    }
+
     if (interrupted) {
       Thread.currentThread().interrupt();
       throw new SandboxException(
@@ -205,13 +165,12 @@ final class Session implements Running {
     }
   }
 
-  /** The JDK closes the streams when the process that it started ends, so the command must too. */
+  /** Whoever kills the process that this JVM started means the command. */
   private void watchWrapper() {
-    int handle =
-        subject.host().namespaces() ? (int) Sys.call(Syscall.PIDFD_OPEN, process.pid(), 0) : -1;
+    int handle = subject.host().namespaces() ? process.endHandle() : -1;
     if (handle >= 0) {
       loop.watch(
-          cleanup.addDescriptor(handle),
+          handle,
           events -> {
             loop.unwatch(handle);
             kill();
@@ -291,17 +250,17 @@ final class Session implements Running {
 
   @Override
   public OutputStream stdin() {
-    return process.getOutputStream();
+    return process.stdin;
   }
 
   @Override
   public InputStream stdout() {
-    return process.getInputStream();
+    return process.stdout;
   }
 
   @Override
   public InputStream stderr() {
-    return process.getErrorStream();
+    return process.stderr;
   }
 
   @Override
@@ -321,14 +280,14 @@ final class Session implements Running {
   public void kill() {
     if (killed.compareAndSet(false, true)) {
       control.hangUp();
-      loop.post(() -> loop.after(KILL_MILLIS, this::killLauncher));
+      loop.post(() -> loop.after(LauncherProcess.PATIENCE_MILLIS, this::killLauncher));
     }
   }
 
   /** The open connection shows that the launcher lives, so its id is still its own. */
   private void killLauncher() {
     Proc.signal(members.launcher(), Proc.SIGKILL);
-    process.toHandle().destroyForcibly();
+    process.kill();
   }
 
   @Override

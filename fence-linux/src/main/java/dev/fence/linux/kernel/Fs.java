@@ -28,6 +28,7 @@ public final class Fs {
   public static final int O_CREAT = 0x40;
   public static final int O_EXCL = 0x80;
   public static final int O_TRUNC = 0x200;
+  public static final int O_APPEND = 0x400;
   public static final int O_NONBLOCK = 0x800;
   public static final int O_NOFOLLOW = Arch.HOST == Arch.AARCH64 ? 0x8000 : 0x20000;
   public static final int O_CLOEXEC = 0x80000;
@@ -48,6 +49,7 @@ public final class Fs {
   public static final int F_SETOWN = 8;
   public static final int F_SETOWN_EX = 15;
 
+  private static final int F_DUPFD_CLOEXEC = 1030;
   private static final int F_ADD_SEALS = 1033;
   private static final int ALL_SEALS = 0xf;
   private static final int MFD_CLOEXEC_AND_SEALING = 3;
@@ -135,7 +137,21 @@ public final class Fs {
   /** Opens a host path. Returns the descriptor or the negated errno. */
   public static int open(String path, int flags) {
     try (Arena arena = Arena.open()) {
-      return (int) Sys.call(Syscall.OPENAT, AT_FDCWD, arena.string(path), flags | O_CLOEXEC, 0);
+      return (int) Sys.call(Syscall.OPENAT, AT_FDCWD, arena.string(path), flags | O_CLOEXEC, 0666);
+    }
+  }
+
+  /** Returns a copy of a descriptor, with at least this number. Throws. */
+  public static int duplicate(int fd, int lowest) {
+    return Errno.check(Sys.call(Syscall.FCNTL, fd, F_DUPFD_CLOEXEC, lowest, 0));
+  }
+
+  /** Returns the reading and the writing end of a new pipe. Throws. */
+  public static int[] pipe() {
+    try (Arena arena = Arena.open()) {
+      long ends = arena.buffer(8);
+      Errno.check(Sys.call(Syscall.PIPE2, ends, O_CLOEXEC));
+      return new int[] {arena.getInt(ends), arena.getInt(ends + 4)};
     }
   }
 

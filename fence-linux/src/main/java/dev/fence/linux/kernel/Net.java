@@ -26,7 +26,7 @@ public final class Net {
   public static final int SO_TYPE = 3;
   public static final int SO_REUSEPORT = 15;
   public static final int SO_PASSCRED = 16;
-  public static final int SO_PEERCRED = 17;
+
   public static final int SO_DOMAIN = 39;
   public static final int SO_BINDTOIFINDEX = 62;
   public static final int LOOPBACK_IFINDEX = 1;
@@ -78,6 +78,15 @@ public final class Net {
     } catch (Errno e) {
       Sys.close(fd);
       throw e;
+    }
+  }
+
+  /** Returns two connected Unix sockets. Throws. */
+  public static int[] pair(int type) {
+    try (Arena arena = Arena.open()) {
+      long ends = arena.buffer(8);
+      Errno.check(Sys.call(Syscall.SOCKETPAIR, AF_UNIX, type | SOCK_CLOEXEC, 0, ends));
+      return new int[] {arena.getInt(ends), arena.getInt(ends + 4)};
     }
   }
 

@@ -5,13 +5,10 @@ import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Syscall;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 
 /** Compiles a table of calls and verdicts into a seccomp filter. */
 final class Bpf {
@@ -29,7 +26,9 @@ final class Bpf {
   private static final int NR_OFFSET = 0;
   private static final int ARCH_OFFSET = 4;
   private static final int ARGS_OFFSET = 16;
-  private static final int LEAF_SIZE = 4;
+
+  /** A branch reaches 255 instructions, and one more may come between it and its target. */
+  private static final int MAX_BRANCH = 254;
 
   /**
    * A test of 32 bits of an argument. The kernel ignores the upper half of an int, and so do we.
@@ -39,11 +38,14 @@ final class Bpf {
   /** A verdict that applies if all tests pass. */
   record Clause(int verdict, List<Test> tests) {}
 
-  private record Instruction(int code, int ifTrue, int ifFalse, int operand) {
-    static Instruction of(int code, int operand) {
-      return new Instruction(code, 0, 0, operand);
-    }
-  }
+  private record Instruction(int code, int ifTrue, int ifFalse, int operand) {}
+
+  private record Run(int first, List<Clause> clauses) {}
+
+  // Jumps go only forwards, so the program is written from its end, and every target is known.
+  private final List<Instruction> reversed = new ArrayList<>();
+  private final Map<Integer, Integer> verdicts = new HashMap<>();
+  private final Map<List<Clause>, Integer> decisions = new HashMap<>();
 
   private Bpf() {}
 
@@ -71,21 +73,33 @@ final class Bpf {
     return new Test(ARGS_OFFSET + 8 * arg + 4, -1, value, true);
   }
 
-  /** Compiles a table. The first clause that applies decides, and by default a call is allowed. */
+  /**
+   * Compiles a table. The first clause that applies decides, and by default a call is allowed.
+   *
+   * <p>The kernel translates the program at every launch, so it is kept short: a binary search over
+   * runs of numbers that share a verdict, with each return and each set of clauses written once.
+   */
   static byte[] compile(Arch arch, Map<Syscall, List<Clause>> table) {
-    NavigableMap<Integer, List<Clause>> byNumber = new TreeMap<>();
+    Map<Integer, List<Clause>> byNumber = new HashMap<>();
     table.forEach((call, clauses) -> byNumber.put(call.number(arch), clauses));
-    byNumber.remove(-1);
-    List<Instruction> program = new ArrayList<>();
-    program.add(Instruction.of(LOAD, ARCH_OFFSET));
-    program.add(new Instruction(JEQ, 1, 0, arch.audit));
-    program.add(Instruction.of(RETURN, KILL_PROCESS));
-    program.add(Instruction.of(LOAD, NR_OFFSET));
-    program.add(new Instruction(JGE, 0, 1, Syscall.LAST_REVIEWED + 1)); // x32 numbers too
-    program.add(Instruction.of(RETURN, errno(Errno.ENOSYS)));
-    program.addAll(search(byNumber));
-    ByteBuffer out = ByteBuffer.allocate(program.size() * 8).order(ByteOrder.LITTLE_ENDIAN);
-    for (Instruction step : program) {
+    // This run has no end, so it holds the x32 numbers too.
+    byNumber.put(Syscall.LAST_REVIEWED + 1, List.of(new Clause(errno(Errno.ENOSYS), List.of())));
+    List<Run> runs = new ArrayList<>();
+    for (int number = 0; number <= Syscall.LAST_REVIEWED + 1; number++) {
+      List<Clause> clauses = byNumber.getOrDefault(number, List.of());
+      if (runs.isEmpty() || !runs.get(runs.size() - 1).clauses.equals(clauses)) {
+        runs.add(new Run(number, clauses));
+      }
+    }
+    Bpf program = new Bpf();
+    program.search(runs);
+    int ours = program.emit(LOAD, 0, 0, NR_OFFSET);
+    program.branch(JEQ, arch.audit, ours, program.verdict(KILL_PROCESS));
+    program.emit(LOAD, 0, 0, ARCH_OFFSET);
+    ByteBuffer out =
+        ByteBuffer.allocate(program.reversed.size() * 8).order(ByteOrder.LITTLE_ENDIAN);
+    for (int i = program.reversed.size() - 1; i >= 0; i--) {
+      Instruction step = program.reversed.get(i);
       out.putShort((short) step.code)
           .put((byte) step.ifTrue)
           .put((byte) step.ifFalse)
@@ -94,53 +108,63 @@ final class Bpf {
     return out.array();
   }
 
-  private static List<Instruction> search(NavigableMap<Integer, List<Clause>> calls) {
-    List<Instruction> code = new ArrayList<>();
-    if (calls.size() <= LEAF_SIZE) {
-      calls.forEach(
-          (number, clauses) -> {
-            List<Instruction> body = decide(clauses);
-            if (body.size() > 0xff) {
-              throw new IllegalArgumentException("Too many clauses for call " + number);
-            }
-            code.add(new Instruction(JEQ, 0, body.size(), number));
-            code.addAll(body);
-          });
-      code.add(Instruction.of(RETURN, ALLOW));
-      return code;
+  private int search(List<Run> runs) {
+    if (runs.size() == 1) {
+      return decide(runs.get(0).clauses);
     }
-    int pivot = new ArrayList<>(calls.keySet()).get(calls.size() / 2);
-    List<Instruction> lower = search(calls.headMap(pivot, false));
-    if (lower.size() <= 0xff) {
-      code.add(new Instruction(JGE, lower.size(), 0, pivot));
-    } else {
-      code.add(new Instruction(JGE, 0, 1, pivot));
-      code.add(Instruction.of(JUMP, lower.size()));
-    }
-    code.addAll(lower);
-    code.addAll(search(calls.tailMap(pivot, true)));
-    return code;
+    int middle = runs.size() / 2;
+    int upper = search(runs.subList(middle, runs.size()));
+    int lower = search(runs.subList(0, middle));
+    return branch(JGE, runs.get(middle).first, upper, lower);
   }
 
-  private static List<Instruction> decide(List<Clause> clauses) {
-    List<Instruction> code = new ArrayList<>();
-    for (Clause clause : clauses) {
-      Deque<Instruction> rest = new ArrayDeque<>(List.of(Instruction.of(RETURN, clause.verdict)));
-      for (Test test : clause.tests) {
-        int skip = rest.size();
-        rest.addFirst(
-            new Instruction(JEQ, test.equal ? 0 : skip, test.equal ? skip : 0, test.value));
-        if (test.mask != -1) {
-          rest.addFirst(Instruction.of(AND, test.mask));
-        }
-        rest.addFirst(Instruction.of(LOAD, test.offset));
-      }
-      code.addAll(rest);
-      if (clause.tests.isEmpty()) {
-        return code;
-      }
+  private int decide(List<Clause> clauses) {
+    if (clauses.isEmpty() || clauses.get(0).tests.isEmpty()) {
+      return verdict(clauses.isEmpty() ? ALLOW : clauses.get(0).verdict);
     }
-    code.add(Instruction.of(RETURN, ALLOW));
-    return code;
+    Integer known = decisions.get(clauses);
+    if (known != null) {
+      return known;
+    }
+    int otherwise = decide(clauses.subList(1, clauses.size()));
+    int next = verdict(clauses.get(0).verdict);
+    for (Test test : clauses.get(0).tests) {
+      branch(JEQ, test.value, test.equal ? next : otherwise, test.equal ? otherwise : next);
+      if (test.mask != -1) {
+        emit(AND, 0, 0, test.mask);
+      }
+      next = emit(LOAD, 0, 0, test.offset);
+    }
+    decisions.put(clauses, next);
+    return next;
+  }
+
+  private int verdict(int value) {
+    Integer known = verdicts.get(value);
+    if (known == null || distanceTo(known) >= MAX_BRANCH) {
+      known = emit(RETURN, 0, 0, value);
+      verdicts.put(value, known);
+    }
+    return known;
+  }
+
+  private int branch(int code, int operand, int ifTrue, int ifFalse) {
+    int nearTrue = near(ifTrue);
+    int nearFalse = near(ifFalse);
+    return emit(code, distanceTo(nearTrue), distanceTo(nearFalse), operand);
+  }
+
+  private int near(int target) {
+    return distanceTo(target) < MAX_BRANCH ? target : emit(JUMP, 0, 0, distanceTo(target));
+  }
+
+  private int distanceTo(int target) {
+    return reversed.size() - target - 1;
+  }
+
+  /** Puts an instruction before all others so far, and returns its label. */
+  private int emit(int code, int ifTrue, int ifFalse, int operand) {
+    reversed.add(new Instruction(code, ifTrue, ifFalse, operand));
+    return reversed.size() - 1;
   }
 }

@@ -9,8 +9,10 @@ import static dev.fence.linux.plan.Bpf.is;
 import static dev.fence.linux.plan.Bpf.isNot;
 import static dev.fence.linux.plan.Bpf.masked;
 import static dev.fence.linux.plan.Bpf.upperHalfIs;
+import static java.util.Objects.requireNonNull;
 
 import dev.fence.linux.kernel.Arch;
+import dev.fence.linux.kernel.Entropy;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Ioctl;
@@ -23,6 +25,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The table of system calls and their verdicts. A call that is not in it is allowed. */
 public final class SeccompFilter {
@@ -43,6 +46,10 @@ public final class SeccompFilter {
           FSPICK,
           MOUNT_SETATTR);
 
+  /** The secret with which the launcher sends the listener from under the filter. */
+  public static final long COOKIE = Entropy.next();
+
+  private static final Map<List<Object>, byte[]> COMPILED = new ConcurrentHashMap<>();
   private static final int OPENS_FOR_WRITING = Fs.O_ACCMODE | Fs.O_CREAT | Fs.O_TRUNC;
 
   private final Map<Syscall, List<Bpf.Clause>> table = new EnumMap<>(Syscall.class);
@@ -52,15 +59,16 @@ public final class SeccompFilter {
     forbid = traps.contains(Trap.FORBIDDEN) ? NOTIFY : errno(Errno.EPERM);
   }
 
-  /**
-   * Compiles the filter.
-   *
-   * @param cookie the secret with which the launcher sends the listener from under the filter
-   */
-  public static byte[] compile(
-      Arch arch, Confinement host, boolean nesting, Set<Trap> traps, long cookie) {
+  /** Returns the filter, which the caller must not change. */
+  public static byte[] forThisHost(Confinement host, boolean nesting, Set<Trap> traps) {
+    return COMPILED.computeIfAbsent(
+        List.of(host, nesting, Set.copyOf(traps)),
+        key -> Bpf.compile(requireNonNull(Arch.HOST), table(host, nesting, traps)));
+  }
+
+  static Map<Syscall, List<Bpf.Clause>> table(Confinement host, boolean nesting, Set<Trap> traps) {
     SeccompFilter filter = new SeccompFilter(traps);
-    filter.when(SENDMSG, ALLOW, is(3, (int) cookie), upperHalfIs(3, (int) (cookie >>> 32)));
+    filter.when(SENDMSG, ALLOW, is(3, (int) COOKIE), upperHalfIs(3, (int) (COOKIE >>> 32)));
     filter.dangerousCalls();
     filter.namespaces(nesting, traps.isEmpty());
     filter.socketKinds(host);
@@ -69,7 +77,7 @@ public final class SeccompFilter {
       filter.when(PRCTL, errno(0), is(0, Proc.PR_SET_DUMPABLE), is(1, 0));
     }
     traps.forEach(trap -> filter.trap(trap, host, traps));
-    return Bpf.compile(arch, filter.table);
+    return filter.table;
   }
 
   private void dangerousCalls() {

@@ -14,7 +14,6 @@ import java.net.InetSocketAddress;
  * no other thread can swap it for another in the meantime.
  */
 record Socket(int fd, long inode, int family, int type) implements AutoCloseable {
-  private static final int F_DUPFD_CLOEXEC = 1030;
 
   /** Takes ownership of a descriptor. */
   static Socket of(int fd) {
@@ -26,8 +25,7 @@ record Socket(int fd, long inode, int family, int type) implements AutoCloseable
   }
 
   Socket duplicate() {
-    return new Socket(
-        Errno.check(Sys.call(Syscall.FCNTL, fd, F_DUPFD_CLOEXEC, 3, 0)), inode, family, type);
+    return new Socket(Fs.duplicate(fd, 0), inode, family, type);
   }
 
   boolean isInet() {
