@@ -86,7 +86,7 @@ public final class Names {
     if (verdict.allowed()) {
       return query.resolvesTo(standIns.addressOf(name));
     }
-    if (beginsLookup(name, query)) {
+    if (!isGuess(name) && beginsLookup(name, query)) {
       egress.refused(name, 0, verdict, 0, "");
     }
     return query.noSuchName();
@@ -104,17 +104,9 @@ public final class Names {
    */
   private String meant(String asked) {
     Host full = Host.parse(asked);
-    for (String suffix : local().suffixes()) {
-      if (asked.endsWith("." + suffix)) {
-        String stem = asked.substring(0, asked.length() - suffix.length() - 1);
-        Host bare = Host.parse(stem);
-        if (full == null || bare == null) {
-          return asked;
-        }
-        return isMeantInFull(full, bare) ? asked : stem;
-      }
-    }
-    return asked;
+    String stem = stem(asked);
+    Host bare = Host.parse(stem);
+    return full == null || bare == null || isMeantInFull(full, bare) ? asked : stem;
   }
 
   private boolean isMeantInFull(Host full, Host bare) {
@@ -132,15 +124,27 @@ public final class Names {
     return !bare.text().contains(".");
   }
 
-  /** A lookup is over when one of its queries comes again, or after a moment. */
-  private boolean beginsLookup(String name, Query query) {
-    String first = name;
+  /** Returns whether the resolver is on its way to a name that is allowed, by another suffix. */
+  private boolean isGuess(String name) {
+    String stem = stem(name);
+    return !stem.contains(".")
+        && !rules.check(name, 0).explicit()
+        && local().suffixes().stream()
+            .anyMatch(suffix -> rules.check(stem + "." + suffix, 0).allowed());
+  }
+
+  private String stem(String name) {
     for (String suffix : local().suffixes()) {
       if (name.endsWith("." + suffix)) {
-        first = name.substring(0, name.length() - suffix.length() - 1);
-        break;
+        return name.substring(0, name.length() - suffix.length() - 1);
       }
     }
+    return name;
+  }
+
+  /** A lookup is over when one of its queries comes again, or after a moment. */
+  private boolean beginsLookup(String name, Query query) {
+    String first = stem(name);
     String asked = query.type() + " " + query.name();
     Lookup lookup = recent.get(first);
     if (lookup != null
