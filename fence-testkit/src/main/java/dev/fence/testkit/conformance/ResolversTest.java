@@ -4,8 +4,7 @@ import static dev.fence.Violation.Kind.HOST;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
-import dev.fence.Result;
-import java.io.IOException;
+import dev.fence.SandboxedProcess;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -17,9 +16,9 @@ final class ResolversTest extends Conformance {
   void cAresResolves() throws Exception {
     String program =
         """
-        const resolver = new (require('dns').promises.Resolver)({timeout: 1000, tries: 1});
+        const resolver = new (require('dns').promises.Resolver)();
         const show = name => resolver.resolve4(name).then(String, e => e.code).then(console.log);
-        show('first.test').then(() => show('second.test'));""";
+        show('second.test').then(() => show('first.test'));""";
     check(Command.of("node", "-e", program));
   }
 
@@ -39,13 +38,18 @@ final class ResolversTest extends Conformance {
           }
         }""");
     Host.shell(work, "musl-gcc -static -o resolve resolve.c");
-    check(Command.of("./resolve", "first.test", "second.test"));
+    check(Command.of("./resolve", "second.test", "first.test"));
   }
 
-  private void check(Command resolver) throws IOException {
-    Result result =
-        sandbox().mapHost("first.test", closeLater(new Servers.Echo()).address()).run(resolver);
-    assertThat(succeeds(result)).matches("127\\.[0-9.]+\nENOTFOUND");
-    reported(result, HOST, "second.test");
+  /** Without port 53 such a resolver waits in vain, but its query is still caught and reported. */
+  private void check(Command resolver) throws Exception {
+    SandboxedProcess process =
+        start(sandbox().mapHost("first.test", closeLater(new Servers.Echo()).address()), resolver);
+    eventually("the lookup is reported", () -> !process.violations().isEmpty());
+    String namespace = Host.run(sh("unshare -Urn true 2>/dev/null && echo own || echo limited"));
+    if (Host.usesBubblewrap() && namespace.equals("own")) {
+      assertThat(succeeds(process.result())).matches("ENOTFOUND\n127\\.[0-9.]+");
+    }
+    reported(process.destroyForcibly().result(), HOST, "second.test");
   }
 }

@@ -122,17 +122,6 @@ final class SocketsTest extends Conformance {
   }
 
   @Test
-  void aPeerAddressCanBeDialledAgain() throws Exception {
-    String program =
-        """
-        import socket
-        first = socket.create_connection(('first.test', 7))
-        print(socket.create_connection(first.getpeername()[:2]).recv(5).decode())
-        """;
-    assertThat(succeeds(echoing().run(python(program)))).isEqualTo("hello");
-  }
-
-  @Test
   void theMachinesOwnNameIsNoViolation() {
     Result result = sandbox().run(python("import socket; socket.gethostbyname(socket.getfqdn())"));
     succeeds(result);

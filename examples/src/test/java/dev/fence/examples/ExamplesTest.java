@@ -1,0 +1,46 @@
+package dev.fence.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence.Command;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+@EnabledOnOs(OS.LINUX)
+@Timeout(value = 180, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class ExamplesTest {
+  private static String run(Command example, String input) throws Exception {
+    Process process = new ProcessBuilder(example.argv()).redirectErrorStream(true).start();
+    try (var stdin = process.getOutputStream()) {
+      stdin.write(input.getBytes(UTF_8));
+    }
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    assertThat(process.waitFor()).as(output).isZero();
+    return output;
+  }
+
+  @Test
+  void theReplayedServiceGetsTheMockAndNotTheDatabase() throws Exception {
+    assertThat(run(Demo.java(Replay.class), ""))
+        .contains("response: recorded approval, not stored")
+        .contains("connection: api.payments.example:80 CONNECTED")
+        .containsPattern("violation: connect 127.0.0.1:\\d+ .*allowLocalPort");
+  }
+
+  @Test
+  void theAgentReachesOnlyTheHostThatTheUserAllows() throws Exception {
+    assertThat(run(Demo.java(Agent.class), "y\nn\n"))
+        .contains("wrote my notes", "could not change .bashrc", "denyCommand(git push)")
+        .contains("docs.example says hello", "tracker.example says nothing")
+        .contains("violation: connect tracker.example:80");
+  }
+
+  @Test
+  void theBenchmarkMeasuresEachPath() throws Exception {
+    assertThat(run(Demo.java(Throughput.class, 8, 1), ""))
+        .containsPattern("(?s)direct +[1-9].*sandbox +[1-9].*proxy +[1-9]");
+  }
+}
