@@ -18,6 +18,10 @@
 
   <modules>
     <module>fence-api</module>
+    <module>fence-linux</module>
+    <module>fence-macos</module>
+    <module>fence-cli</module>
+    <module>fence-testkit</module>
   </modules>
 
   <properties>
@@ -263,25 +267,15 @@
         </plugins>
       </build>
     </profile>
+    <!-- No formatter release runs on both JDK 17 and 25, and CI uses 17. -->
     <profile>
-      <id>fence-linux</id>
-      <activation><file><exists>fence-linux/pom.xml</exists></file></activation>
-      <modules><module>fence-linux</module></modules>
-    </profile>
-    <profile>
-      <id>fence-macos</id>
-      <activation><file><exists>fence-macos/pom.xml</exists></file></activation>
-      <modules><module>fence-macos</module></modules>
-    </profile>
-    <profile>
-      <id>fence-testkit</id>
-      <activation><file><exists>fence-testkit/pom.xml</exists></file></activation>
-      <modules><module>fence-testkit</module></modules>
-    </profile>
-    <profile>
-      <id>fence-cli</id>
-      <activation><file><exists>fence-cli/pom.xml</exists></file></activation>
-      <modules><module>fence-cli</module></modules>
+      <id>newer-jdk</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <spotless.check.skip>true</spotless.check.skip>
+      </properties>
     </profile>
     <profile>
       <id>examples</id>

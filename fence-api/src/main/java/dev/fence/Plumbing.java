@@ -1,6 +1,7 @@
 package dev.fence;
 
 import dev.fence.spi.Background;
+import dev.fence.spi.Cleanup;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Running;
 import java.io.ByteArrayOutputStream;
@@ -43,7 +44,7 @@ final class Plumbing {
     if (stdin != null) {
       Background.run(() -> feed(stdin.get()));
     } else if (invocation.capture() && parts.terminal == null) {
-      closeQuietly(running.stdin());
+      Cleanup.quietly(running.stdin());
     }
     Launch.Stdio stdio = invocation.stdio();
     out.connect(parts.stdout, stdio.output(), FileDescriptor.out);
@@ -64,14 +65,6 @@ final class Plumbing {
     for (int n = from.read(buffer); n >= 0; n = from.read(buffer)) {
       to.write(buffer, 0, n);
       to.flush();
-    }
-  }
-
-  static void closeQuietly(java.io.Closeable stream) {
-    try {
-      stream.close();
-    } catch (IOException brokenPipe) {
-      Background.log("A stream did not close cleanly", brokenPipe);
     }
   }
 

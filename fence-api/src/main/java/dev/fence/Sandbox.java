@@ -286,7 +286,10 @@ public final class Sandbox implements AutoCloseable {
       return set(Key.STRICT_DENY_READ, true);
     }
 
-    /** Reports refused reads too, at the cost of checking every file that is opened. */
+    /**
+     * Reports every refused read, at the cost of checking each file that is opened. A policy with a
+     * read deny has that cost, and those reports, anyway.
+     */
     public Builder reportReads() {
       return set(Key.REPORT_READS, true);
     }

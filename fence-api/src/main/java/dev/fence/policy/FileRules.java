@@ -93,8 +93,9 @@ public final class FileRules {
   /** Judges reading, listing or executing. */
   public Verdict checkRead(RealPath target) {
     String path = target.path();
-    PathRules.Match grant = readGrants.any(path);
     PathRules.Match deny = readDenies.literal(path);
+    // A glob that starts above a denied folder was not written to open that folder.
+    PathRules.Match grant = readGrants.any(path, deny == null ? 0 : deny.length());
     if (deny != null && (grant == null || grant.length() <= deny.length())) {
       return denied(deny);
     }
@@ -165,8 +166,8 @@ public final class FileRules {
 
   /** A symlink on the way to a denied path decides what the host finds there. */
   private @Nullable Verdict checkDiversion(String path) {
-    PathRule rule = writeDenies.reachedThrough(path);
-    rule = rule != null ? rule : readDenies.reachedThrough(path);
+    PathRule rule = writeDenies.divertedBy(path);
+    rule = rule != null ? rule : readDenies.divertedBy(path);
     if (rule != null) {
       return denied(new PathRules.Match(rule, 0));
     }

@@ -27,8 +27,21 @@ public record Glob(List<String> names) {
 
   /** Returns whether a path strictly below this folder could match. */
   public boolean mayMatchBelow(List<String> folder) {
-    for (int count = 1; count < names.size(); count++) {
+    for (int count = 0; count < names.size(); count++) {
       if (reach(names.subList(0, count), folder)[folder.size()]) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns whether a folder is on the way to a match by its name, and not as just any folder. */
+  boolean namesFolder(List<String> folder) {
+    for (int count = 1; count < names.size(); count++) {
+      String last = names.get(count - 1);
+      if (!last.equals("*")
+          && !last.equals(ANY_DEPTH)
+          && reach(names.subList(0, count), folder)[folder.size()]) {
         return true;
       }
     }

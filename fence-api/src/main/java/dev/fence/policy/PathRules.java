@@ -70,12 +70,16 @@ public final class PathRules {
 
   /** Returns the glob with the deepest match that covers a path. */
   @Nullable Match glob(String path) {
+    return glob(path, 0);
+  }
+
+  private @Nullable Match glob(String path, int shortestBase) {
     Match best = null;
     String at = path;
     while (!globs.isEmpty() && at.length() > 1) {
       at = PathText.parent(at);
       List<PathRule> starting = globs.get(at);
-      if (starting == null) {
+      if (starting == null || at.length() < shortestBase) {
         continue;
       }
       List<String> names = PathText.names(path.substring(at.length()));
@@ -92,10 +96,31 @@ public final class PathRules {
 
   /** Returns the deepest match of any rule. */
   @Nullable Match any(String path) {
-    return longer(literal(path), glob(path));
+    return any(path, 0);
   }
 
-  /** Returns a rule that is reached by way of this path, so that a symlink here would divert it. */
+  /** Returns the deepest match, leaving out the globs that start in a shorter path than this. */
+  @Nullable Match any(String path, int shortestBase) {
+    return longer(literal(path), glob(path, shortestBase));
+  }
+
+  /** Returns a rule for which a symlink at this path would decide what the host finds. */
+  @Nullable PathRule divertedBy(String path) {
+    PathRule found = waypoints.get(path);
+    String at = path;
+    while (found == null && at.length() > 1) {
+      at = PathText.parent(at);
+      for (PathRule rule : globs.getOrDefault(at, List.of())) {
+        found =
+            requireNonNull(rule.glob()).namesFolder(PathText.names(path.substring(at.length())))
+                ? rule
+                : found;
+      }
+    }
+    return found;
+  }
+
+  /** Returns a rule whose base is reached by way of this path. */
   @Nullable PathRule reachedThrough(String path) {
     return waypoints.get(path);
   }

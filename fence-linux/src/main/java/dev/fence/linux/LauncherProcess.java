@@ -10,6 +10,7 @@ import dev.fence.linux.kernel.Spawn;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
 import dev.fence.policy.Text;
+import dev.fence.spi.Cleanup;
 import dev.fence.spi.Launch;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
@@ -68,7 +69,7 @@ final class LauncherProcess implements AutoCloseable {
       return redirect.file() == null ? 0 : open(redirect.file(), Fs.O_RDONLY, theirs);
     }
     int[] ends = Fs.pipe();
-    theirs.addDescriptor(ends[1]);
+    Sys.closeWith(theirs, ends[1]);
     int read = handOver(ends[0], theirs);
     stdin = new BufferedOutputStream(ours.add(new FileOutputStream(Fs.pathOf(ends[1]))));
     return read;
@@ -84,7 +85,7 @@ final class LauncherProcess implements AutoCloseable {
       return redirect.file() == null ? own : open(redirect.file(), flags, theirs);
     }
     int[] ends = Fs.pipe();
-    theirs.addDescriptor(ends[0]);
+    Sys.closeWith(theirs, ends[0]);
     int write = handOver(ends[1], theirs);
     PipeInput pipe = new PipeInput(new FileInputStream(Fs.pathOf(ends[0])));
     ours.add(pipe::end);
@@ -103,8 +104,8 @@ final class LauncherProcess implements AutoCloseable {
 
   /** A low number could be overwritten in the child before its turn to be copied. */
   private static int handOver(int fd, Cleanup theirs) {
-    theirs.addDescriptor(fd);
-    return fd >= FIRST_FREE_FD ? fd : theirs.addDescriptor(Fs.duplicate(fd, FIRST_FREE_FD));
+    Sys.closeWith(theirs, fd);
+    return fd >= FIRST_FREE_FD ? fd : Sys.closeWith(theirs, Fs.duplicate(fd, FIRST_FREE_FD));
   }
 
   /** Returns a descriptor that is readable once the process has ended, or a negative number. */

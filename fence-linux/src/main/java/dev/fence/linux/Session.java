@@ -20,6 +20,7 @@ import dev.fence.policy.FileRules;
 import dev.fence.policy.Text;
 import dev.fence.policy.Verdict;
 import dev.fence.spi.Background;
+import dev.fence.spi.Cleanup;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
@@ -199,13 +200,13 @@ final class Session implements Running {
       return;
     }
     switch (message.type()) {
-      case WRAPPER_LOG -> wrapperLog = cleanup.addDescriptor(message.fd());
+      case WRAPPER_LOG -> wrapperLog = Sys.closeWith(cleanup, message.fd());
       case PROXY_SOCKET -> network.adoptProxySocket(attached(message));
       case DNS_SOCKET -> network.adoptDnsSocket(attached(message));
       case SOCKET -> network.supplySocket(message.fd());
       case ROOT -> {
         members.launchedBy(message.sender());
-        root = cleanup.addDescriptor(attached(message));
+        root = Sys.closeWith(cleanup, attached(message));
       }
       case TERMINAL -> terminal = message.a();
       case COMMAND -> onCommand(message);
@@ -229,7 +230,7 @@ final class Session implements Running {
   private void onCommand(Control.Message message) {
     pid = message.sender();
     if (!subject.traps().isEmpty()) {
-      int listener = cleanup.addDescriptor(attached(message));
+      int listener = Sys.closeWith(cleanup, attached(message));
       Supervisor supervisor =
           cleanup.add(new Supervisor(subject, loop, network, listener, root, terminal));
       cleanup.add(() -> supervisor.tempLeftovers().forEach(TempFolders::remove));

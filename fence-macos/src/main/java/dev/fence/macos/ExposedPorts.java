@@ -2,6 +2,7 @@ package dev.fence.macos;
 
 import dev.fence.SandboxException;
 import dev.fence.spi.Background;
+import dev.fence.spi.Cleanup;
 import dev.fence.spi.Launch;
 import java.io.Closeable;
 import java.io.IOException;

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 
 /** Turns paths and path rules into filters. */
 final class Places {
@@ -86,41 +85,14 @@ final class Places {
     return filters;
   }
 
-  /** Returns a filter for what these grants cover by matching a longer path than the folder. */
+  /** Returns a filter for what the grants that start inside a folder cover. */
   static Filter grantedBelow(String folder, Collection<PathRule> grants) {
-    List<Filter> filters = new ArrayList<>();
-    for (PathRule grant : grants) {
-      Glob glob = grant.glob();
-      if (glob != null && PathText.isWithin(folder, grant.base())) {
-        List<String> passed = PathText.names(folder.substring(grant.base().length()));
-        for (List<String> rest : remainders(glob.names(), passed)) {
-          filters.addAll(glob(List.of(folder), rest, Fit.NARROW));
-        }
-      } else if (PathText.isWithin(grant.base(), folder) && !grant.base().equals(folder)) {
-        filters.addAll(granted(List.of(grant)));
-      }
-    }
-    return Filter.anyOf(filters);
-  }
-
-  /** Returns what may be left to match of a glob, once it has passed these names. */
-  private static Set<List<String>> remainders(List<String> glob, List<String> passed) {
-    Set<List<String>> found = new LinkedHashSet<>();
-    if (glob.isEmpty()) {
-      return found;
-    }
-    if (passed.isEmpty()) {
-      return Set.of(glob);
-    }
-    List<String> globRest = glob.subList(1, glob.size());
-    List<String> passedRest = passed.subList(1, passed.size());
-    if (glob.get(0).equals("**")) {
-      found.addAll(remainders(glob, passedRest));
-      found.addAll(remainders(globRest, passed));
-    } else if (Pattern.matches(Fit.NARROW.name(glob.get(0)), passed.get(0))) {
-      found.addAll(remainders(globRest, passedRest));
-    }
-    return found;
+    return Filter.anyOf(
+        granted(
+            grants.stream()
+                .filter(grant -> PathText.isWithin(grant.base(), folder))
+                .filter(grant -> grant.glob() != null || !grant.base().equals(folder))
+                .toList()));
   }
 
   /** Returns the folders above a path, the root left out. */

@@ -7,6 +7,7 @@ import dev.fence.policy.Rules;
 import dev.fence.policy.Surroundings;
 import dev.fence.policy.Text;
 import dev.fence.spi.Backend;
+import dev.fence.spi.Cleanup;
 import dev.fence.spi.Hold;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Refusal;
@@ -107,10 +108,10 @@ public final class SeatbeltBackend implements Backend {
     try {
       return start(launch, cleanup);
     } catch (IOException e) {
-      cleanup.run();
+      cleanup.close();
       throw Tools.failure("The command could not be started", e);
     } catch (RuntimeException | Error e) {
-      cleanup.run();
+      cleanup.close();
       throw e;
     }
   }

@@ -1,6 +1,7 @@
 package dev.fence.macos;
 
 import dev.fence.spi.Background;
+import dev.fence.spi.Cleanup;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Running;
 import java.io.InputStream;
@@ -30,7 +31,7 @@ final class SeatbeltCommand implements Running {
     this.exposed = exposed;
     stdout = new Outflow(launcher.process().getInputStream(), launcher.exit());
     stderr = new Outflow(launcher.process().getErrorStream(), launcher.exit());
-    exit = launcher.exit().whenCompleteAsync((ended, never) -> cleanup.run(), Background::run);
+    exit = launcher.exit().whenCompleteAsync((ended, never) -> cleanup.close(), Background::run);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.fence.linux.kernel;
 
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
+import dev.fence.spi.Cleanup;
 
 /** Makes raw system calls, so that neither the C library's age nor its kind matters. */
 public final class Sys {
@@ -44,6 +45,12 @@ public final class Sys {
     if (fd >= 0) {
       call(Syscall.CLOSE, fd, 0);
     }
+  }
+
+  /** Has a descriptor closed at a clean-up, and returns it. */
+  public static int closeWith(Cleanup cleanup, int fd) {
+    cleanup.add(() -> close(fd));
+    return fd;
   }
 
   /** Returns whether this JVM runs as root. */

@@ -1,13 +1,12 @@
 package dev.fence.linux.plan;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fence.Protection;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.policy.Devices;
 import dev.fence.policy.FileRules;
+import dev.fence.policy.Glob;
 import dev.fence.policy.PathRule;
 import dev.fence.policy.PathText;
 import dev.fence.policy.RealPath;
@@ -38,7 +37,6 @@ public final class FileBoundary {
   private final Confinement host;
   private final List<String> shown = new ArrayList<>();
   private final Set<String> widened = new HashSet<>();
-  private final List<PathRule> globGrants;
   final AccessTree tree;
   final Set<String> privateTemp = new TreeSet<>();
   final Set<String> sharedTemp = new TreeSet<>();
@@ -51,8 +49,8 @@ public final class FileBoundary {
   /** The rule, if any, for which the kernel lets more be read than the policy does. */
   @Nullable String readsWidenedBy;
 
-  /** Whether a file is hidden by a mount, which goes when the host saves that file by rename. */
-  boolean hidesFiles;
+  /** Whether a mount hides a path. It goes if the host replaces that path, as editors do. */
+  boolean hidesPaths;
 
   /** Whether the writable mounts are wider than the grants, which Landlock then holds. */
   boolean mountsMerged;
@@ -66,7 +64,6 @@ public final class FileBoundary {
     this.rules = rules;
     this.files = rules.files();
     this.host = host;
-    globGrants = files.readGrants().stream().filter(grant -> grant.glob() != null).toList();
     tree = new AccessTree(policyAccess("/"));
     shown.add(files.surroundings().directory());
     for (RealPath path : needed) {
@@ -86,6 +83,8 @@ public final class FileBoundary {
         }
       }
     }
+    // Before widening, to know where that is needed, and after, for what it has uncovered.
+    files.readDenies().forEach(this::addReadDeny);
     files.writeGrants().forEach(grant -> widen(grant, Access.WRITE));
     files.readGrants().forEach(grant -> widen(grant, Access.READ));
     files.readDenies().forEach(this::addReadDeny);
@@ -95,7 +94,7 @@ public final class FileBoundary {
         .forEach(deny -> addPoint(deny.base()));
     tree.simplify(tempRoots());
     writeRoots.addAll(tree.at("/") == Access.WRITE ? List.of("/") : List.of());
-    tree.below("/").forEach((path, access) -> noteWriteRoot(path, access));
+    tree.below("/").forEach(this::noteWriteRoot);
     if (host.namespaces() && host.listener()) {
       fitMountBudget();
     }
@@ -174,7 +173,10 @@ public final class FileBoundary {
 
   private void addReadDeny(PathRule deny) {
     String base = deny.base();
-    if (deny.glob() != null || !isAnchor(base) || sharedTemp.contains(base) || isPierced(base)) {
+    if (deny.glob() != null
+        || !isAnchor(base)
+        || sharedTemp.contains(base)
+        || widened.contains(base)) {
       if (deny.everywhere()
           || tree.at(base) != Access.NONE
           || !tree.below(base).isEmpty()
@@ -184,21 +186,8 @@ public final class FileBoundary {
       }
     } else if (tree.at(base) != Access.NONE) {
       addPoint(base);
-      hidesFiles |= !isFolder(base);
+      hidesPaths = true;
     }
-  }
-
-  /** Returns whether a grant that has no mount of its own reaches into a denied folder. */
-  private boolean isPierced(String folder) {
-    return widened.contains(folder)
-        || (isFolder(folder)
-            && globGrants.stream()
-                .anyMatch(
-                    grant ->
-                        PathText.isWithin(folder, grant.base())
-                            && requireNonNull(grant.glob())
-                                .mayMatchBelow(
-                                    PathText.names(folder.substring(grant.base().length())))));
   }
 
   static boolean isFolder(String path) {
@@ -209,6 +198,16 @@ public final class FileBoundary {
   /** Opens the nearest existing folder for a grant that the kernel cannot be told about. */
   private void widen(PathRule grant, Access wanted) {
     String base = grant.base();
+    Glob glob = grant.glob();
+    if (glob != null && wanted == Access.WRITE && !isAboveHome(base)) {
+      for (String path : List.copyOf(tree.below(base).keySet())) {
+        if (tree.at(path) == Access.READ
+            && glob.mayMatchBelow(PathText.names(path.substring(base.length())))) {
+          writesWidenedBy = grant.label();
+          tree.put(path, Access.WRITE);
+        }
+      }
+    }
     if (!wanted.exceeds(tree.at(base)) || (grant.glob() == null && isAnchor(base))) {
       return;
     }

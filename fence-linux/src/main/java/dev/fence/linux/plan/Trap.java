@@ -32,7 +32,7 @@ public enum Trap {
     boolean bare = !host.namespaces();
     boolean reports = rules.wants(Protection.VIOLATION_REPORTS);
     if ((rules.wants(Protection.FILE_READS)
-            && (readsCause(rules, host, boundary) != null || boundary.hidesFiles))
+            && (readsCause(rules, host, boundary) != null || boundary.hidesPaths))
         || (reports && rules.settings().flag(Key.REPORT_READS))) {
       traps.addAll(List.of(READS, WRITES, EXEC));
     }

@@ -7,10 +7,13 @@ import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Syscall;
 import dev.fence.policy.Verdict;
 import java.nio.ByteBuffer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Keeps signals, priorities and limits from reaching outside processes that no namespace hides. */
 final class ProcessCalls {
   private static final int F_OWNER_PGRP = 2;
+  private static final Pattern PROC_FOLDER = Pattern.compile("/proc/(\\d{1,9})");
 
   private final Members members;
 
@@ -28,6 +31,11 @@ final class ProcessCalls {
       case IOPRIO_SET -> byKind(call, call.intArg(0) - 1);
       case PIDFD_SEND_SIGNAL -> {
         int pid = (int) Proc.number(Fs.read(call.proc("fdinfo/" + call.intArg(0))), "Pid:");
+        Matcher folder =
+            PROC_FOLDER.matcher(
+                String.valueOf(
+                    Fs.readLink(Fs.AT_FDCWD, call.proc("fd/" + call.intArg(0))).target()));
+        pid = folder.matches() ? Integer.parseInt(folder.group(1)) : pid;
         yield pid == 0 ? -Errno.EBADF : process(call, pid);
       }
       case FCNTL -> {
