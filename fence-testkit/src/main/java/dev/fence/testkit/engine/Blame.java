@@ -65,13 +65,14 @@ final class Blame {
 
   private static String remedy(Violation violation) {
     String target = violation.target();
-    if (violation.kind() == Violation.Kind.READ && !violation.rule().contains("*")) {
-      return grant("allowRead", quoted(target));
-    } else if (violation.explicit()) {
-      return violation.remedy();
+    if (violation.explicit()) {
+      boolean read = violation.kind() == Violation.Kind.READ;
+      return violation.remedy()
+          + (read ? ", or open a longer path with @Sandboxed(allowRead)" : "");
     }
     return switch (violation.kind()) {
       case WRITE -> grant("allowWrite", quoted(target));
+      case READ -> grant("allowRead", quoted(target));
       case HOST -> grant("allowDomain", quoted(target));
       case PORT -> grant("allowLocalPort", target.substring(target.lastIndexOf(':') + 1));
       case SOCKET ->

@@ -45,6 +45,9 @@ final class Progress {
     /** The forks that have tests at or below it. */
     final BitSet forks = new BitSet();
 
+    /** The last fork that may have, so the launcher hears of its end no sooner. */
+    int lastFork;
+
     Said said = Said.NOTHING;
     Told told = Told.NOTHING;
     TestExecutionResult result = TestExecutionResult.successful();
@@ -77,6 +80,7 @@ final class Progress {
   private Entry addTree(Mirror mirror, @Nullable Entry parent, Map<Mirror, Integer> forkOf) {
     Entry entry = add(mirror, parent);
     mirror.leaves().map(forkOf::get).forEach(entry.forks::set);
+    entry.lastFork = entry.forks.length() - 1;
     mirror.visibleChildren().forEach(child -> addTree(child, entry, forkOf));
     return entry;
   }
@@ -103,10 +107,9 @@ final class Progress {
     UniqueId ownId = parent.mirror.getUniqueId().append(id.getLastSegment());
     Entry entry = add(new Mirror(ownId, id, looks, parent.mirror.demand), parent);
     entry.forks.set(fork);
-    if (looks.source() instanceof ClassSource && entry.mirror.isContainer()) {
-      // Later forks of a class template will register the same invocation again.
-      entry.forks.set(parent.forks.length() - 1);
-    }
+    // Later forks of a class template will register the same invocations again.
+    boolean recurs = looks.source() instanceof ClassSource && entry.mirror.isContainer();
+    entry.lastFork = recurs ? parent.lastFork : fork;
     parent.mirror.addChild(entry.mirror);
     listener.dynamicTestRegistered(entry.mirror);
   }
@@ -226,7 +229,7 @@ final class Progress {
           .filter(later -> first != null && !later.equals(first))
           .ifPresent(later -> entry.result.getThrowable().orElseThrow().addSuppressed(later));
     }
-    if (entry != root && entry.forks.length() - 1 == fork) {
+    if (entry != root && entry.lastFork == fork) {
       tellEnd(entry);
     }
   }
@@ -255,7 +258,7 @@ final class Progress {
   }
 
   private boolean isOnlyInThisFork(Entry entry) {
-    return entry.told == Told.NOTHING && entry.forks.length() - 1 == fork;
+    return entry.told == Told.NOTHING && entry.lastFork == fork;
   }
 
   private Entry next(String id) {

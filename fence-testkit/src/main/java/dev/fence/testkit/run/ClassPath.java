@@ -17,6 +17,8 @@ import java.util.Set;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.platform.launcher.Launcher;
 
@@ -37,12 +39,25 @@ final class ClassPath {
         toPath(source.getLocation()).ifPresent(entries::add);
       }
     }
-    return List.copyOf(entries);
+    return entries.stream().map(ClassPath::real).distinct().toList();
+  }
+
+  /** A grant opens where a path leads, but the symlinks on the way may stay hidden. */
+  static Path real(Path entry) {
+    try {
+      return entry.toRealPath();
+    } catch (IOException absent) {
+      return entry;
+    }
+  }
+
+  static String join(Stream<Path> entries) {
+    return entries.map(Path::toString).collect(Collectors.joining(File.pathSeparator));
   }
 
   /** Returns the entries of a path such as {@code a.jar:b.jar}. */
   static List<Path> split(String path) {
-    return List.of(path.split(File.pathSeparator, -1)).stream()
+    return Stream.of(path.split(File.pathSeparator, -1))
         .filter(entry -> !entry.isEmpty())
         .map(entry -> Path.of(entry).toAbsolutePath())
         .toList();

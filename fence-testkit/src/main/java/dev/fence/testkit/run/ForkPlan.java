@@ -3,7 +3,6 @@ package dev.fence.testkit.run;
 import dev.fence.Command;
 import dev.fence.Sandbox;
 import dev.fence.testkit.fork.ForkMain;
-import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.Charset;
@@ -13,7 +12,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** The command and the sandbox of a JVM that is like this one. */
 final class ForkPlan {
@@ -36,17 +34,23 @@ final class ForkPlan {
     options.add("-XX:-UsePerfData");
     // The default is the working directory, where a crash would bury its cause under a violation.
     options.add(0, "-XX:ErrorFile=/tmp/hs_err_pid%p.log");
+    // Surefire enables assertions with a call, which leaves no option to inherit.
+    if (testClass.desiredAssertionStatus()
+        && inherited.stream().noneMatch(option -> option.matches("-(ea|enableassertions).*"))) {
+      options.add(0, "-ea");
+    }
     if (ForkMain.class.getModule().isNamed()) {
       options.add("--add-modules=" + ForkMain.class.getModule().getName());
     }
     options.addAll(confinement.jvmArgs());
+    options.replaceAll(option -> JvmOptions.withFiles(option, ClassPath::real));
   }
 
   /** Writes the argument file, and returns the command that reads it. */
   Command command() throws IOException {
     List<String> all = new ArrayList<>(options);
     all.add("-cp");
-    all.add(classPath.stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator)));
+    all.add(ClassPath.join(classPath.stream()));
     Charset charset = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
     Files.write(scratch.arguments, JvmOptions.argumentFile(all).getBytes(charset));
     return Command.of(

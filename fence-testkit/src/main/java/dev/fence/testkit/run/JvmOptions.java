@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -83,6 +84,18 @@ final class JvmOptions {
       }
     }
     return files;
+  }
+
+  /** Returns the option with the paths of its files replaced. */
+  static String withFiles(String option, UnaryOperator<Path> replacement) {
+    Matcher named = FILES.matcher(option);
+    if (!named.matches()) {
+      return option;
+    }
+    int group = named.group(1) != null ? 1 : 2;
+    return option.substring(0, named.start(group))
+        + ClassPath.join(ClassPath.split(named.group(group)).stream().map(replacement))
+        + option.substring(named.end(group));
   }
 
   /** Returns the text of an argument file, which has no limit of length as a command line has. */

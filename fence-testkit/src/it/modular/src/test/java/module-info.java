@@ -1,0 +1,4 @@
+open module shop {
+  requires dev.fence.testkit;
+  requires org.junit.jupiter.params;
+}
