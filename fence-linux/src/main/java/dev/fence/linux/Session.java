@@ -271,10 +271,9 @@ final class Session implements Running {
 
   @Override
   public void signal(String name) {
-    control.send(
-        Control.Type.SIGNAL,
-        requireNonNull(Proc.SIGNALS.get(name)),
-        TO_GROUP.contains(name) ? 1 : 0);
+    // The command leads an orphaned group, for which the kernel drops a TSTP.
+    int number = name.equals("TSTP") ? Proc.SIGSTOP : requireNonNull(Proc.SIGNALS.get(name));
+    control.send(Control.Type.SIGNAL, number, TO_GROUP.contains(name) ? 1 : 0);
   }
 
   @Override

@@ -28,7 +28,6 @@ public final class Proc {
           Map.entry("TERM", 15),
           Map.entry("CONT", SIGCONT),
           Map.entry("STOP", SIGSTOP),
-          Map.entry("TSTP", 20),
           Map.entry("WINCH", 28));
 
   /** Every CLONE_NEW flag that clone takes. */

@@ -1,6 +1,7 @@
 package dev.fence.linux.plan;
 
 import dev.fence.Protection;
+import dev.fence.SandboxException;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Landlock;
 import dev.fence.policy.Devices;
@@ -86,6 +87,11 @@ public final class LandlockRules {
     boolean split = path.equals("/") || (!writable && tree.below(path).containsValue(Access.NONE));
     List<String> names =
         split ? Fs.list(path, path.equals("/") ? Integer.MAX_VALUE : MAX_ENTRIES) : null;
+    if (names == null && path.equals("/")) {
+      throw new SandboxException(
+          SandboxException.Reason.FAILED,
+          "Cannot list the root folder. Descriptors may have run out.");
+    }
     if (names == null) {
       grant(path, writable ? handledFiles : READ);
       return;

@@ -151,8 +151,12 @@ final class SocketCalls {
       return unix.checkSend(call, to);
     }
     try (Socket socket = sockets.of(call)) {
-      // Only UDP looks at the address. A copy of every UDP socket is kept.
-      return socket == null || !socket.isInet() || !socket.isDatagram()
+      if (socket == null) {
+        // Most likely TCP, but the copy of a UDP socket is lost too if it hides in a message.
+        return -Errno.EISCONN;
+      }
+      // Only UDP looks at the address.
+      return !socket.isInet() || !socket.isDatagram()
           ? Call.PROCEED
           : inet.send(call, socket, to.toInet(), data);
     }
