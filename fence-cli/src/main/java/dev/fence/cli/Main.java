@@ -1,5 +1,6 @@
 package dev.fence.cli;
 
+import dev.fence.Sandbox;
 import dev.fence.SandboxException;
 import java.util.List;
 
@@ -8,16 +9,48 @@ public final class Main {
   private Main() {}
 
   /** Runs the command line, and exits with its code. */
-  public static void main(String[] args) {
-    System.exit(run(NativeText.arguments(args)));
+  public static void main(String[] args) throws InterruptedException {
+    if (Runtime.version().feature() >= 24) {
+      // From that release on, Netty's use of Unsafe prints a warning into the command's stream.
+      System.setProperty("io.netty.noUnsafe", "true");
+    }
+    Thread trial = new Thread(Main::tryBackends, "fence-trial");
+    if (args.length > 1
+        && args[0].startsWith("-")
+        && !args[0].equals("--")
+        && !namesBackend(args)) {
+      trial.start();
+    }
+    int code = run(NativeText.arguments(args));
+    // Exiting in the middle of a trial launch could leave its files behind.
+    trial.join();
+    System.exit(code);
+  }
+
+  private static boolean namesBackend(String[] args) {
+    return String.join(" ", args).contains("--backend");
+  }
+
+  /** The library remembers its trial launch, which takes about as long as parsing the flags. */
+  private static void tryBackends() {
+    try {
+      Sandbox.builder().build().close();
+    } catch (RuntimeException reportedWhenTheRealOneIsBuilt) {
+      // Flags such as --waive may yet make that one work.
+    }
   }
 
   private static int run(List<String> args) {
     try {
       // With no flag to parse, loading the parser would be most of the start-up time.
-      return args.size() > 1 && args.get(0).equals("--")
-          ? new RunCommand(args.subList(1, args.size())).call()
-          : Parser.parse(args).call();
+      if (args.size() > 1 && args.get(0).equals("--")) {
+        return new RunCommand(args.subList(1, args.size())).call();
+      }
+      boolean program =
+          !args.isEmpty()
+              && !args.get(0).startsWith("-")
+              && !Parser.SUBCOMMANDS.contains(args.get(0));
+      return (program ? new RunCommand(args) : Parser.parse(args)).call();
     } catch (SandboxException e) {
       Console.note(String.valueOf(e.getMessage()));
       return Exit.of(e);

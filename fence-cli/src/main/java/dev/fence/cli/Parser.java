@@ -7,7 +7,7 @@ import picocli.CommandLine;
 
 /** Turns the arguments into the command to call. It inspects only the subcommand that is used. */
 final class Parser {
-  private static final List<String> SUBCOMMANDS =
+  static final List<String> SUBCOMMANDS =
       List.of("check", "config", "explain", "learn", "import", "doctor", "completion");
 
   private Parser() {}
