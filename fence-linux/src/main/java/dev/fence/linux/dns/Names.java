@@ -110,27 +110,32 @@ public final class Names {
   }
 
   private boolean isMeantInFull(Host full, Host bare) {
-    if (rules.names(full)) {
+    // The host's resolver would put the suffix back, so a denied name must never lose it.
+    if (rules.names(full) || isDeniedByName(full)) {
       return true;
     }
     if (rules.mentions(bare) || isThisMachine(bare)) {
       return false;
     }
-    if (rules.mentions(full)) {
-      // Under *.corp.example, example.org.corp.example is a resolver's guess; a.corp.example is
-      // not.
-      return !bare.text().contains(".") || !egress.screen(bare.text(), 0).allowed();
-    }
-    return !bare.text().contains(".");
+    // Under *.corp.example, example.org.corp.example is a guess, if example.org may be reached.
+    return !bare.text().contains(".")
+        || (rules.mentions(full) && !egress.screen(bare.text(), 0).allowed());
   }
 
-  /** Returns whether the resolver is on its way to a name that is allowed, by another suffix. */
+  private boolean isDeniedByName(Host host) {
+    return rules.mentions(host) && rules.check(host.text(), 0).explicit();
+  }
+
+  /** Returns whether the resolver is on its way to an allowed name, by another suffix or none. */
   private boolean isGuess(String name) {
     String stem = stem(name);
+    Host bare = Host.parse(stem);
+    if (bare != null && rules.mentions(bare) && rules.check(stem, 0).allowed()) {
+      return true;
+    }
     return !stem.contains(".")
         && !rules.check(name, 0).explicit()
-        && local().suffixes().stream()
-            .anyMatch(suffix -> rules.check(stem + "." + suffix, 0).allowed());
+        && local().suffixes().stream().anyMatch(end -> rules.check(stem + "." + end, 0).allowed());
   }
 
   private String stem(String name) {

@@ -131,6 +131,19 @@ class NamesTest {
   }
 
   @Test
+  void aDeniedNameDoesNotPassAsAShorterOneWithASuffix() throws IOException {
+    Names names =
+        names(
+            Settings.EMPTY
+                .with(Key.ALLOWED_DOMAINS, List.of("*", "a.test"))
+                .with(Key.DENIED_DOMAINS, "*.corp.test"));
+    assertThat(resolve(names, Query.A, "db.prod.corp.test")).isNull();
+    assertThat(resolve(names, Query.A, "a.test.corp.test")).isNull();
+    assertThat(resolve(names, Query.A, "a.test")).isNotNull();
+    assertThat(refused).containsExactly("db.prod.corp.test");
+  }
+
+  @Test
   void thisMachineIsLoopbackAndReverseLookupsFailQuietly() throws IOException {
     Names names = names();
     for (String name : List.of("localhost", "a.localhost", "box", "box.corp.test")) {
