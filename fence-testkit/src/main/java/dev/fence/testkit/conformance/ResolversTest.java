@@ -1,6 +1,7 @@
 package dev.fence.testkit.conformance;
 
 import static dev.fence.Violation.Kind.HOST;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
@@ -48,7 +49,7 @@ final class ResolversTest extends Conformance {
     eventually("the lookup is reported", () -> !process.violations().isEmpty());
     String namespace = Host.run(sh("unshare -Urn true 2>/dev/null && echo own || echo limited"));
     if (Host.usesBubblewrap() && namespace.equals("own")) {
-      assertThat(succeeds(process.result())).matches("ENOTFOUND\n127\\.[0-9.]+");
+      assertThat(process.getInputStream()).asString(UTF_8).matches("ENOTFOUND\n127\\.[0-9.]+\n");
     }
     reported(process.destroyForcibly().result(), HOST, "second.test");
   }
