@@ -14,7 +14,8 @@ final class ViolationFilter {
   private static final Pattern NOISY_WRITE =
       Pattern.compile(
           "/(hsperfdata_[^/]+|__pycache__)(/|$)|/\\.attach_pid\\d+$|/\\.npm/_logs(/|$)"
-              + "|/_update-notifier-last-checked$|/\\.cache/JNA(/|$)");
+              + "|/_update-notifier-last-checked$|/\\.cache/JNA(/|$)"
+              + "|^/var/cache/fontconfig(/|$)|^/proc/\\d+/oom_score_adj$");
 
   private final Rules rules;
   private final List<String> argv;

@@ -90,8 +90,8 @@ public final class FileBoundary {
     files.readDenies().forEach(this::addReadDeny);
     Stream.concat(files.writeDenies().stream(), files.pinned().stream())
         .filter(deny -> deny.glob() == null && tree.at(deny.base()) == Access.WRITE)
-        .filter(deny -> !sharedTemp.contains(deny.base()))
-        .forEach(deny -> addPoint(deny.base()));
+        .filter(deny -> !sharedTemp.contains(deny.base()) && isAnchor(deny.base()))
+        .forEach(deny -> tree.put(deny.base(), Access.READ));
     tree.simplify(tempRoots());
     writeRoots.addAll(tree.at("/") == Access.WRITE ? List.of("/") : List.of());
     tree.below("/").forEach(this::noteWriteRoot);

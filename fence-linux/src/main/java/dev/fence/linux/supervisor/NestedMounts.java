@@ -30,6 +30,7 @@ final class NestedMounts {
   /** MS_REMOUNT, MS_BIND, MS_MOVE and the propagation flags: none makes a file system. */
   private static final long NO_NEW_FILE_SYSTEM = 0x20 | 0x1000 | 0x2000 | 0x1e0000;
 
+  private static final long PROC_ROOT_INO = 1;
   private static final long MS_MGC_MSK = 0xffff0000L;
   private static final long MS_MGC_VAL = 0xc0ed0000L;
 
@@ -68,8 +69,7 @@ final class NestedMounts {
     String rootPath = call.proc("root");
     // bubblewrap writes its id maps through a descriptor of a /proc that it has since unmounted.
     if (ID_MAP.matcher(path).matches()
-        && folder != Fs.AT_FDCWD
-        && Fs.isProc(call.proc("fd/" + folder))) {
+        && isProcFolder(call.proc("fd/" + folder), path.contains("/"))) {
       return new Place(RealPath.plain("/proc/" + path), Place.State.NAMELESS, rootPath, -1);
     }
     int root = Errno.check(Fs.open(rootPath, Fs.O_PATH));
@@ -84,6 +84,12 @@ final class NestedMounts {
     } finally {
       Sys.close(root);
     }
+  }
+
+  /** In any folder of /proc but the top one, a number may be a link to a folder of real files. */
+  private static boolean isProcFolder(String folder, boolean mustBeTop) {
+    Fs.Status status = Fs.status(folder);
+    return status != null && Fs.isProc(folder) && (!mustBeTop || status.inode() == PROC_ROOT_INO);
   }
 
   private Place translate(Call call, Place seen, String rootPath) {

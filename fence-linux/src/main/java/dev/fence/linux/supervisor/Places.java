@@ -2,6 +2,7 @@ package dev.fence.linux.supervisor;
 
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
+import dev.fence.policy.PathText;
 import org.jspecify.annotations.Nullable;
 
 /** Finds where the paths in a call lead, inside the sandbox. */
@@ -28,7 +29,8 @@ final class Places {
       throw new Errno(Errno.ENOENT);
     }
     if (nested != null && nested.hasOwnRoot(call)) {
-      return nested.resolve(call, folder, path, follow);
+      Place outer = fromOuterFolder(call, folder, path, follow);
+      return outer != null ? outer : nested.resolve(call, folder, path, follow);
     }
     String base = "/";
     if (!path.startsWith("/")) {
@@ -48,9 +50,29 @@ final class Places {
   }
 
   Place descriptor(Call call, int fd) {
-    return nested != null && nested.hasOwnRoot(call)
-        ? nested.resolve(call, fd, "", true)
-        : new PathWalk(call, root, rootPath).descriptor(fd);
+    Place outer = new PathWalk(call, root, rootPath).descriptor(fd);
+    return outer.exists() || nested == null || !nested.hasOwnRoot(call)
+        ? outer
+        : nested.resolve(call, fd, "", true);
+  }
+
+  /**
+   * Resolves a path from a folder that the caller opened before it changed its root, as Chromium
+   * does with /proc. Returns null if the folder is another, or if the new root could matter.
+   */
+  private @Nullable Place fromOuterFolder(Call call, int folder, String path, boolean follow) {
+    if (path.startsWith("/") || PathText.names(path).contains("..")) {
+      return null;
+    }
+    Place start = new PathWalk(call, root, rootPath).descriptor(folder);
+    if (start.state() != Place.State.PRESENT) {
+      return null;
+    }
+    Place place = new PathWalk(call, root, rootPath).from(start.path(), path, follow);
+    return place.real().links().values().stream()
+            .anyMatch(to -> to.startsWith("/") || to.contains(".."))
+        ? null
+        : place;
   }
 
   /** Returns the real path of a folder that the caller has open. */
