@@ -3,6 +3,7 @@ package dev.fence;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence.policy.Glob;
+import dev.fence.policy.HostRules;
 import dev.fence.policy.HostView;
 import dev.fence.policy.Key;
 import dev.fence.policy.Limits;
@@ -364,9 +365,7 @@ public final class Sandbox implements AutoCloseable {
      * such as a mock's. TLS passes through untouched.
      */
     public Builder mapHost(String name, InetSocketAddress address) {
-      String host =
-          address.isUnresolved() ? address.getHostString() : address.getAddress().getHostAddress();
-      String target = (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
+      String target = HostRules.mappingTarget(address);
       return change(policy.settings().withEntry(Key.HOSTS, name, target));
     }
 

@@ -26,9 +26,6 @@ public final class SeatbeltBackend implements Backend {
   /** One line of the log can stand for any number of denials, and each costs a call. */
   private static final int MAX_REPEATS = 10_000;
 
-  private static final Scratch EXAMPLE =
-      new Scratch("/private/var/folders/xx/example/T", "0123456789");
-
   /** Apart, so that other systems never load it. */
   private static final class ThisMac {
     static final Trials TRIALS = new Trials(Tools.MAC_OS);
@@ -87,7 +84,9 @@ public final class SeatbeltBackend implements Backend {
                 port(rules, Key.HTTP_PROXY_PORT, 3128), port(rules, Key.SOCKS_PROXY_PORT, 1080))
             : List.of();
     Profile.Ports ports = ports(launch, proxy);
-    ChildEnvironment environment = new ChildEnvironment(launch, EXAMPLE, ports);
+    ChildEnvironment environment =
+        new ChildEnvironment(
+            launch, new Scratch("/private/var/folders/xx/example/T", "0123456789"), ports);
     List<String> notes = new ArrayList<>();
     notes.add("backend: seatbelt");
     notes.add("sandbox-exec -p <this profile> " + String.join(" ", environment.argv()));
@@ -99,7 +98,14 @@ public final class SeatbeltBackend implements Backend {
     StringBuilder text = new StringBuilder();
     notes.forEach(note -> text.append("; ").append(Text.printable(note)).append('\n'));
     Survey survey = new Surveyor(rules.files()).survey();
-    return text.append(Profile.of(rules, survey, EXAMPLE, ports).printable()).toString();
+    return text.append(
+            Profile.of(
+                    rules,
+                    survey,
+                    new Scratch("/private/var/folders/xx/example/T", "0123456789"),
+                    ports)
+                .printable())
+        .toString();
   }
 
   @Override

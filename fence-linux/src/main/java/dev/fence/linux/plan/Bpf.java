@@ -6,6 +6,7 @@ import dev.fence.linux.kernel.Syscall;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,18 @@ final class Bpf {
   /** A verdict that applies if all tests pass. */
   record Clause(int verdict, List<Test> tests) {}
 
+  /** Returns what tells clauses apart. A record's own equals takes a cold JVM 20 ms to link. */
+  private static List<Integer> identity(List<Clause> clauses) {
+    List<Integer> all = new ArrayList<>();
+    for (Clause clause : clauses) {
+      Collections.addAll(all, clause.verdict, clause.tests.size());
+      for (Test test : clause.tests) {
+        Collections.addAll(all, test.offset, test.mask, test.value, test.equal ? 1 : 0);
+      }
+    }
+    return all;
+  }
+
   private record Instruction(int code, int ifTrue, int ifFalse, int operand) {}
 
   private record Run(int first, List<Clause> clauses) {}
@@ -45,7 +58,7 @@ final class Bpf {
   // Jumps go only forwards, so the program is written from its end, and every target is known.
   private final List<Instruction> reversed = new ArrayList<>();
   private final Map<Integer, Integer> verdicts = new HashMap<>();
-  private final Map<List<Clause>, Integer> decisions = new HashMap<>();
+  private final Map<List<Integer>, Integer> decisions = new HashMap<>();
 
   private Bpf() {}
 
@@ -87,7 +100,8 @@ final class Bpf {
     List<Run> runs = new ArrayList<>();
     for (int number = 0; number <= Syscall.LAST_REVIEWED + 1; number++) {
       List<Clause> clauses = byNumber.getOrDefault(number, List.of());
-      if (runs.isEmpty() || !runs.get(runs.size() - 1).clauses.equals(clauses)) {
+      if (runs.isEmpty()
+          || !identity(runs.get(runs.size() - 1).clauses).equals(identity(clauses))) {
         runs.add(new Run(number, clauses));
       }
     }
@@ -122,7 +136,7 @@ final class Bpf {
     if (clauses.isEmpty() || clauses.get(0).tests.isEmpty()) {
       return verdict(clauses.isEmpty() ? ALLOW : clauses.get(0).verdict);
     }
-    Integer known = decisions.get(clauses);
+    Integer known = decisions.get(identity(clauses));
     if (known != null) {
       return known;
     }
@@ -135,7 +149,7 @@ final class Bpf {
       }
       next = emit(LOAD, 0, 0, test.offset);
     }
-    decisions.put(clauses, next);
+    decisions.put(identity(clauses), next);
     return next;
   }
 

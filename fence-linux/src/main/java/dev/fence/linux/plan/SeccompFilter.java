@@ -62,7 +62,12 @@ public final class SeccompFilter {
   /** Returns the filter, which the caller must not change. */
   public static byte[] forThisHost(Confinement host, boolean nesting, Set<Trap> traps) {
     return COMPILED.computeIfAbsent(
-        List.of(host, nesting, Set.copyOf(traps)),
+        List.of(
+            host.namespaces(),
+            host.copiesDescriptors(),
+            host.landlockAbi(),
+            nesting,
+            Set.copyOf(traps)),
         key -> Bpf.compile(requireNonNull(Arch.HOST), table(host, nesting, traps)));
   }
 

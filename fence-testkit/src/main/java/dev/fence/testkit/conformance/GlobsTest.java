@@ -149,4 +149,24 @@ final class GlobsTest extends Conformance {
           Stream.generate(() -> sandbox.run("true").wallTime()).limit(5).toList());
     }
   }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void deniedPathCannotBeSuppliedThroughASymlinkedFolder() {
+    file(work.resolve("draft/workflows/ci.yml"), "");
+    Acts link = Acts.of("os.symlink('draft', '.github')");
+
+    link.refusedIn(writable().denyWrite("**/.github/workflows/*"));
+    link.allowedIn(writable().denyWrite("**/.gitlab/workflows/*"));
+  }
+
+  @Test
+  void globGrantDoesNotReopenADeniedFolderBelowItsStart() {
+    Path key = file(work.resolve("secret/key"), "secret");
+    Sandbox.Builder builder = sandbox().denyRead("secret").allowWrite("**/key");
+
+    Acts.of("read('secret/key')", "write('secret/key')").refusedIn(builder);
+    assertThat(closeLater(builder.build()).checkRead(key).allowed()).isFalse();
+    Acts.of("write('secret/key')").allowedIn(builder.allowWrite("secret/k*"));
+  }
 }

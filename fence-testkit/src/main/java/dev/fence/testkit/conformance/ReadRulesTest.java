@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which paths a command can read. */
@@ -140,13 +141,19 @@ final class ReadRulesTest extends Conformance {
     assertThat(succeeds(sandbox().denyRead("/tmp", "~").run(useTemp))).isEqualTo("kept");
   }
 
-  @Test
-  void denyHoldsAfterTheHostSavesTheFileByRename() throws Exception {
+  @ParameterizedTest
+  @CsvSource({
+    "secret/key, echo renewed > next && mv next secret/key",
+    "secret, rm -r secret && mkdir secret && echo renewed > secret/key"
+  })
+  void denyHoldsAfterTheHostReplacesThePath(String denied, String replace) throws Exception {
     SandboxedProcess process =
-        start(sandbox().denyRead(key), sh("echo ready; read go; cat \"$1\"", key));
+        start(
+            sandbox().denyRead(outside.resolve(denied)),
+            sh("echo ready; read go; cat \"$1\"", key));
     Processes.readLine(process);
 
-    Host.shell(secret, "echo renewed > next && mv next key");
+    Host.shell(outside, replace);
     Processes.proceed(process);
 
     fails(process.result());
