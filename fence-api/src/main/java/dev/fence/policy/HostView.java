@@ -2,6 +2,7 @@ package dev.fence.policy;
 
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.util.stream.Stream;
 
 /** Answers for a path of the host what a command that starts now could do with it. */
 public final class HostView {
@@ -9,17 +10,28 @@ public final class HostView {
 
   /** Judges reading. */
   public static Verdict checkRead(FileRules files, RealPath target) {
-    String path = target.path();
     Verdict verdict = files.checkRead(target);
+    if (!verdict.allowed()) {
+      return verdict;
+    }
+    // The symlinks in a rule are recreated for the command. Others are hidden like any file.
+    return Stream.concat(Stream.of(target.path()), target.links().keySet().stream())
+        .filter(path -> isHidden(files, path))
+        .filter(
+            path -> files.readGrants().stream().noneMatch(rule -> rule.links().containsKey(path)))
+        .findFirst()
+        .map(HostView::hidden)
+        .orElse(verdict);
+  }
+
+  private static boolean isHidden(FileRules files, String path) {
     String root = FileRules.tempRootOf(path);
-    boolean hidden =
-        root != null
-            && !root.equals(path)
-            && files.surroundings().tempSpace() == Surroundings.TempSpace.PRIVATE
-            && !files.isGrantedInTemp(path, root)
-            && !(PathText.isWithin(path, files.surroundings().directory())
-                && PathText.isWithin(files.surroundings().directory(), root));
-    return hidden && verdict.allowed() ? hidden(path) : verdict;
+    String directory = files.surroundings().directory();
+    return root != null
+        && !root.equals(path)
+        && files.surroundings().tempSpace() == Surroundings.TempSpace.PRIVATE
+        && !files.isGrantedInTemp(path, root)
+        && !(PathText.isWithin(path, directory) && PathText.isWithin(directory, root));
   }
 
   /** Returns the refusal for a path of the host that the private temp space covers. */
