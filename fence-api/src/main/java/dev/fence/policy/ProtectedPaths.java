@@ -96,7 +96,7 @@ public final class ProtectedPaths {
   /** npm moves and deletes whole packages, with their editor settings. A granted one is no such. */
   private boolean isPackageStore(List<String> names, int i) {
     return names.get(i).equals("node_modules")
-        && IntStream.rangeClosed(i + 2, names.size())
+        && IntStream.range(i + 2, names.size())
             .noneMatch(count -> writableRoots.contains(join(names, count)));
   }
 
