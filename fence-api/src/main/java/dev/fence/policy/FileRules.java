@@ -48,7 +48,7 @@ public final class FileRules {
     boolean strict = settings.flag(Key.STRICT_DENY_READ);
     readsByDefault = !strict && !settings.flag(Key.DEFAULT_DENY_READ);
     allSockets = settings.flag(Key.ALLOW_ALL_UNIX_SOCKETS);
-    protectedPaths = new ProtectedPaths(settings, roots);
+    protectedPaths = new ProtectedPaths(settings);
     devices = new Devices(settings, around);
 
     List<PathRule> writable = resolve("allowWrite", settings, Key.ALLOW_WRITE);

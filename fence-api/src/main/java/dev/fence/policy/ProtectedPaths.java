@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,13 +24,10 @@ public final class ProtectedPaths {
   private final Set<BuiltIn> active = EnumSet.allOf(BuiltIn.class);
   private final Map<String, List<Entry>> byFirstName = new HashMap<>();
 
-  private final Set<String> writableRoots;
-
   /** Only the top folder of each created tree. */
   private final Set<String> created = ConcurrentHashMap.newKeySet();
 
-  ProtectedPaths(Settings settings, Set<String> writableRoots) {
-    this.writableRoots = writableRoots;
+  ProtectedPaths(Settings settings) {
     settings.list(Key.ALLOW_PROTECTED).forEach(id -> active.remove(BuiltIn.named(id)));
     if (settings.flag(Key.ALLOW_GIT_CONFIG)) {
       active.remove(BuiltIn.GIT_CONFIG);
@@ -81,7 +77,7 @@ public final class ProtectedPaths {
    */
   @Nullable BuiltIn covering(String path, FileRules.Shape shape, @Nullable String fresh) {
     List<String> names = PathText.names(path);
-    for (int i = 0; i < names.size() && !isPackageStore(names, i); i++) {
+    for (int i = 0; i < names.size() && !names.get(i).equals("node_modules"); i++) {
       BuiltIn builtIn = startingAt(names, i, shape, path);
       if (builtIn != null && active.contains(builtIn)) {
         String folder = join(names, i);
@@ -91,13 +87,6 @@ public final class ProtectedPaths {
       }
     }
     return null;
-  }
-
-  /** npm moves and deletes whole packages, with their editor settings. A granted one is no such. */
-  private boolean isPackageStore(List<String> names, int i) {
-    return names.get(i).equals("node_modules")
-        && IntStream.range(i + 2, names.size())
-            .noneMatch(count -> writableRoots.contains(join(names, count)));
   }
 
   private @Nullable BuiltIn startingAt(

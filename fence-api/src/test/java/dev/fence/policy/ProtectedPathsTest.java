@@ -6,15 +6,13 @@ import static org.assertj.core.api.Assertions.entry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ProtectedPathsTest {
-  private final ProtectedPaths paths =
-      new ProtectedPaths(Settings.EMPTY, Set.of("/w/node_modules/granted"));
+  private final ProtectedPaths paths = new ProtectedPaths(Settings.EMPTY);
 
   private BuiltIn covering(String path) {
     return paths.covering(path, FileRules.Shape.OTHER, null);
@@ -25,7 +23,6 @@ class ProtectedPathsTest {
     "/w/.bashrc, SHELL_STARTUP",
     "/w/a/.config/fish/conf.d/x, SHELL_STARTUP",
     "/w/.config/other,",
-    "/w/node_modules/granted/.bashrc, SHELL_STARTUP",
     "/w/.bashrc.bak,",
     "/w/.git/hooks/pre-commit, GIT_HOOKS",
     "/w/.git, GIT_HOOKS",
@@ -67,7 +64,7 @@ class ProtectedPathsTest {
   @Test
   void liftingOneLeavesTheOthers() {
     ProtectedPaths lifted =
-        new ProtectedPaths(Settings.EMPTY.with(Key.ALLOW_PROTECTED, "git-hooks"), Set.of());
+        new ProtectedPaths(Settings.EMPTY.with(Key.ALLOW_PROTECTED, "git-hooks"));
 
     assertThat(lifted.covering("/w/.git/hooks/x", FileRules.Shape.OTHER, null)).isNull();
     assertThat(lifted.covering("/w/.git/config", FileRules.Shape.OTHER, null))
