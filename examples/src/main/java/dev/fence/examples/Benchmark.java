@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Measures what confinement costs on Linux. The arguments are an empty folder on disk, the
@@ -31,16 +32,18 @@ final class Benchmark {
 
   private final Path scratch;
   private final Path checkout;
+  private final @Nullable Peer peer;
   private final List<Sandbox> open = new ArrayList<>();
 
-  private Benchmark(Path scratch, Path checkout) {
+  private Benchmark(Path scratch, Path checkout) throws IOException {
+    this.peer = Peer.find().orElse(null);
     this.scratch = scratch;
     this.checkout = checkout;
   }
 
   public static void main(String[] args) throws Exception {
     Benchmark benchmark = new Benchmark(Path.of(args[0]), Path.of(args[1]));
-    System.out.println("| work | time | against | ratio | target |\n|---|---|---|---|---|");
+
     for (String group : List.of(args).subList(2, args.length)) {
       switch (group) {
         case "launch" -> benchmark.launch();
@@ -51,6 +54,9 @@ final class Benchmark {
       }
     }
     benchmark.open.forEach(Sandbox::close);
+    if (benchmark.peer != null) {
+      benchmark.peer.close();
+    }
   }
 
   private void launch() throws Exception {
@@ -87,27 +93,27 @@ final class Benchmark {
           "1.1");
     }
     race.print("`build()` and `close()`", "build", "bare bwrap", "1");
+    if (peer != null) {
+      new Race()
+          .add(Peer.NAME, peer.warmLaunch(empty))
+          .add("bare bwrap", plain(scratch, BARE_BWRAP.split(" ", -1)))
+          .run(20, 100)
+          .print("warm launch of `true`, " + Peer.NAME, Peer.NAME, "bare bwrap", "");
+    }
   }
 
   private void cold() throws Exception {
-    Path policy =
-        Files.writeString(
-            scratch.resolve("policy.json"),
-            """
-        {"network": {"allowedDomains": [], "deniedDomains": []},
-         "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}}""");
-    String srt = System.getenv("SRT");
     Race race =
         new Race()
             .add("fence", plain(scratch, checkout.resolve("fence").toString(), "--", "true"))
             .add("bare bwrap", plain(scratch, BARE_BWRAP.split(" ", -1)));
-    if (srt == null) {
+    if (peer == null) {
       race.run(2, 15)
           .print("cold `fence -- true`", "fence", "bare bwrap", "none without sandbox-runtime");
       return;
     }
-    race.add("sandbox-runtime", plain(scratch, srt, "--settings", policy.toString(), "true"));
-    race.run(2, 15).print("cold `fence -- true`", "fence", "sandbox-runtime", "0.7");
+    race.add(Peer.NAME, plain(scratch, peer.wrap(List.of("true")).toArray(String[]::new)));
+    race.run(2, 15).print("cold `fence -- true`", "fence", Peer.NAME, "0.7");
   }
 
   private void files() throws Exception {
@@ -119,7 +125,7 @@ final class Benchmark {
           backend + " waived",
           confined(writable(backend, work).waive(FILE_SUPERVISION), "sh", "-c", CHURN));
     }
-    race.run(2, 9);
+    race.run(3, 21);
     for (String backend : BACKENDS) {
       race.print("create and delete 5,000 files, " + backend, backend, "plain", "2.5");
       race.print("the same with supervision waived", backend + " waived", "plain", "1.1");
@@ -135,7 +141,7 @@ final class Benchmark {
     for (String backend : BACKENDS) {
       race.add(backend, confined(writable(backend, work), build));
     }
-    race.run(1, 5);
+    race.run(1, 15);
     BACKENDS.forEach(backend -> race.print("a Maven build, " + backend, backend, "plain", "1.05"));
   }
 

@@ -1,20 +1,26 @@
 package dev.fence.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.fence.Command;
 import dev.fence.Sandbox;
 import dev.fence.proxy.FilteringProxy;
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Measures a bulk download on loopback: direct, from a sandbox, and through the proxy alone. The
@@ -33,18 +39,34 @@ public final class Throughput {
       Thread sender = new Thread(() -> send(server, megabytes));
       sender.setDaemon(true);
       sender.start();
-      compare((InetSocketAddress) server.getLocalAddress(), rounds);
+      compare((InetSocketAddress) server.getLocalAddress(), megabytes, rounds);
     }
   }
 
-  private static void compare(InetSocketAddress server, int rounds) throws Exception {
+  private static void compare(InetSocketAddress server, int megabytes, int rounds)
+      throws Exception {
+    String address = "127.0.0.1:" + server.getPort();
     try (Sandbox sandbox = Sandbox.builder().mapHost("bulk.test", server).build();
-        FilteringProxy proxy = FilteringProxy.builder().mapHost("bulk.test", server).start()) {
+        FilteringProxy proxy = FilteringProxy.builder().mapHost("bulk.test", server).start();
+        Peer peer = Peer.find(address).orElse(null)) {
+      Command direct = Demo.java(Client.class, megabytes, address);
+      Command transparent = Demo.java(Client.class, megabytes, "bulk.test:1");
+      Command proxied = Demo.java(Client.class, megabytes, "bulk.test:1", "https_proxy");
+      Command alone =
+          Demo.java(
+              Client.class,
+              megabytes,
+              "bulk.test:1",
+              "http://127.0.0.1:" + proxy.address().getPort());
       Map<String, Callable<String>> paths = new LinkedHashMap<>();
-      paths.put("direct", () -> unconfined(Demo.java(Client.class, "127.0.0.1", server.getPort())));
-      paths.put("sandbox", () -> sandbox.run(Demo.java(Client.class, "bulk.test", 1)).stdout());
-      Command proxied = Demo.java(Client.class, "127.0.0.1", proxy.address().getPort(), "tunnel");
-      paths.put("proxy", () -> unconfined(proxied));
+      paths.put("direct", () -> unconfined(direct.argv()));
+      paths.put("transparent", () -> sandbox.run(transparent).stdout());
+      paths.put("by the sandbox's proxy", () -> sandbox.run(proxied).stdout());
+      paths.put("by `FilteringProxy` alone", () -> unconfined(alone.argv()));
+      if (peer != null) {
+        Command inPeer = Demo.java(Client.class, megabytes, address, "https_proxy");
+        paths.put(Peer.NAME, () -> unconfined(peer.wrap(inPeer.argv())));
+      }
 
       // The paths take turns, so that a change in the machine's load meets them all.
       Map<String, List<Double>> speeds = new LinkedHashMap<>();
@@ -54,11 +76,18 @@ public final class Throughput {
           speeds.computeIfAbsent(path.getKey(), name -> new ArrayList<>()).add(speed);
         }
       }
-      double direct = median(speeds.values().iterator().next());
+      double base = median(requireNonNull(speeds.remove("direct")));
       speeds.forEach(
           (name, all) ->
               System.out.printf(
-                  "%-8s %6.0f MB/s  %.2f of direct%n", name, median(all), median(all) / direct));
+                  Locale.ROOT,
+                  "| download of %d MiB, %s | %.0f MB/s | direct, %.0f MB/s | %.2f | %s |%n",
+                  megabytes,
+                  name,
+                  median(all),
+                  base,
+                  median(all) / base,
+                  name.equals(Peer.NAME) ? "" : "at least 0.6"));
     }
   }
 
@@ -66,8 +95,8 @@ public final class Throughput {
     return values.stream().sorted().toList().get(values.size() / 2);
   }
 
-  private static String unconfined(Command command) throws IOException {
-    Process process = new ProcessBuilder(command.argv()).start();
+  private static String unconfined(List<String> argv) throws IOException {
+    Process process = new ProcessBuilder(argv).redirectError(Redirect.INHERIT).start();
     return new String(process.getInputStream().readAllBytes(), UTF_8);
   }
 
@@ -86,24 +115,43 @@ public final class Throughput {
     }
   }
 
-  /** Reads all that a server sends, and prints the megabytes per second. */
+  /**
+   * Reads all that a server sends, and prints the megabytes per second. The arguments are the size
+   * to expect, the server, and optionally a proxy's URL or the variable that holds it.
+   */
   static final class Client {
     private Client() {}
 
     public static void main(String[] args) throws IOException {
+      String url =
+          args.length > 2 ? System.getenv().getOrDefault(args[2], args[2]) : "tcp://" + args[1];
+      URI first = URI.create(url);
       ByteBuffer block = ByteBuffer.allocateDirect(BLOCK);
       try (var socket =
-          SocketChannel.open(new InetSocketAddress(args[0], Integer.parseInt(args[1])))) {
+          SocketChannel.open(new InetSocketAddress(first.getHost(), first.getPort()))) {
         if (args.length > 2) {
-          socket.write(UTF_8.encode("CONNECT bulk.test:1 HTTP/1.1\r\n\r\n"));
+          socket.write(UTF_8.encode(connectRequest(args[1], first.getUserInfo())));
         }
         long start = System.nanoTime();
         long total = 0;
         while (socket.read(block.clear()) >= 0) {
           total += block.position();
         }
+        if (total < Long.parseLong(args[0]) * BLOCK) {
+          throw new IOException("The download ended after " + total + " bytes");
+        }
         System.out.println(total * 1e3 / (double) (System.nanoTime() - start));
       }
+    }
+
+    private static String connectRequest(String server, @Nullable String login) {
+      String credentials =
+          login == null
+              ? ""
+              : "Proxy-Authorization: Basic "
+                  + Base64.getEncoder().encodeToString(login.getBytes(UTF_8))
+                  + "\r\n";
+      return "CONNECT " + server + " HTTP/1.1\r\nHost: " + server + "\r\n" + credentials + "\r\n";
     }
   }
 }

@@ -41,6 +41,6 @@ class ExamplesTest {
   @Test
   void theBenchmarkMeasuresEachPath() throws Exception {
     assertThat(run(Demo.java(Throughput.class, 8, 1), ""))
-        .containsPattern("(?s)direct +[1-9].*sandbox +[1-9].*proxy +[1-9]");
+        .containsPattern("(?s)transparent \\| [1-9].*proxy \\| [1-9].*alone \\| [1-9]");
   }
 }

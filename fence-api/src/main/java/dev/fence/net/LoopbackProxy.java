@@ -23,7 +23,7 @@ import java.util.function.Function;
 /** A gateway behind listeners on 127.0.0.1, each of which serves both HTTP and SOCKS5 clients. */
 public final class LoopbackProxy implements AutoCloseable {
   private static final Transport NIO =
-      new Transport(threads -> new NioEventLoopGroup(1, threads), NioSocketChannel::new);
+      new Transport(threads -> new NioEventLoopGroup(1, threads), NioSocketChannel::new, null);
   private static final int BACKLOG = 4096;
 
   private final Gateway gateway;

@@ -16,21 +16,25 @@ final class Meter extends ChannelDuplexHandler {
     lastNanos = System.nanoTime();
   }
 
+  void count(long moreSent, long moreReceived) {
+    sent += moreSent;
+    received += moreReceived;
+    touch();
+  }
+
   Duration silence() {
     return Duration.ofNanos(System.nanoTime() - lastNanos);
   }
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
-    received += ((ByteBuf) message).readableBytes();
-    touch();
+    count(0, ((ByteBuf) message).readableBytes());
     context.fireChannelRead(message);
   }
 
   @Override
   public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
-    sent += message instanceof ByteBuf bytes ? bytes.readableBytes() : 0;
-    touch();
+    count(message instanceof ByteBuf bytes ? bytes.readableBytes() : 0, 0);
     var unused = context.write(message, promise);
   }
 }

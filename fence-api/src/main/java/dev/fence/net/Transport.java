@@ -17,6 +17,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.logging.Filter;
 import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One of Netty's transports, and the event loops that its gateways share: at most one for each
@@ -31,6 +32,7 @@ public final class Transport {
 
   private final Function<ThreadFactory, EventLoopGroup> newGroup;
   private final Supplier<SocketChannel> newSocket;
+  private final @Nullable Splicer splicer;
   private final List<Loop> loops = new ArrayList<>();
 
   /**
@@ -39,7 +41,10 @@ public final class Transport {
    * @param newGroup makes a group of one event loop
    */
   public Transport(
-      Function<ThreadFactory, EventLoopGroup> newGroup, Supplier<SocketChannel> newSocket) {
+      Function<ThreadFactory, EventLoopGroup> newGroup,
+      Supplier<SocketChannel> newSocket,
+      @Nullable Splicer splicer) {
+    this.splicer = splicer;
     this.newGroup = newGroup;
     this.newSocket = newSocket;
   }
@@ -61,6 +66,10 @@ public final class Transport {
 
   SocketChannel newSocket() {
     return newSocket.get();
+  }
+
+  @Nullable Splicer splicer() {
+    return splicer;
   }
 
   synchronized Loop acquire() {

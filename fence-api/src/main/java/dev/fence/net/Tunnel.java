@@ -4,6 +4,9 @@ import java.time.Duration;
 
 /** Copies bytes both ways, and passes on a half-close as one and a reset as one. */
 final class Tunnel extends Session {
+  /** After a read of this size, more is likely to be waiting. */
+  private static final int BULK_BYTES = 16 * 1024;
+
   private final Wire client;
   private final Wire server;
 
@@ -45,9 +48,13 @@ final class Tunnel extends Session {
   }
 
   private static void copy(Wire from, Wire to) {
+    boolean bulk = from.bytesInInbox() >= BULK_BYTES;
     Object bytes;
     while (to.canTake() && (bytes = from.poll()) != null) {
       to.send(bytes);
+    }
+    if (bulk) {
+      from.spliceTo(to);
     }
     if (from.isDrained() && !from.hasFailed()) {
       to.endOutput();

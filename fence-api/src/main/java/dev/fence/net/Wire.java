@@ -38,6 +38,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
   }
 
   private final SocketChannel channel;
+  private final @Nullable Splicer splicer;
   private final Meter meter = new Meter();
   private final Queue<Object> inbox = new ArrayDeque<>();
   private final List<ChannelHandler> codecs = new ArrayList<>();
@@ -49,7 +50,8 @@ final class Wire extends ChannelInboundHandlerAdapter {
   private boolean inputEnded;
   private boolean failed;
 
-  Wire(SocketChannel channel) {
+  Wire(SocketChannel channel, @Nullable Splicer splicer) {
+    this.splicer = splicer;
     this.channel = channel;
     channel.config().setAutoRead(false).setAllowHalfClosure(true).setConnectTimeoutMillis(0);
     // After a failed write, what the peer sent before it left is still to be read.
@@ -148,6 +150,32 @@ final class Wire extends ChannelInboundHandlerAdapter {
     }
     unwritten++;
     channel.writeAndFlush(message).addListener(this::written);
+  }
+
+  /** Passes what this socket has now straight to another, unless that would overtake anything. */
+  void spliceTo(Wire target) {
+    boolean idle = inbox.isEmpty() && !inputEnded && !target.hasUnwritten();
+    if (splicer == null || !idle || !isBare() || !target.isBare() || target.ending != Ending.NONE) {
+      return;
+    }
+    Splicer.Moved moved = splicer.move(channel, target.channel);
+    meter.count(0, moved.written() + moved.rest().readableBytes());
+    target.meter.count(moved.written(), 0);
+    if (moved.rest().isReadable()) {
+      target.send(moved.rest());
+    }
+    if (moved.sourceBroke()) {
+      fail();
+    }
+  }
+
+  private boolean isBare() {
+    return codecs.isEmpty() && !failed && channel.isOpen();
+  }
+
+  private void fail() {
+    failed = true;
+    channel.close();
   }
 
   private void written(Future<?> write) {
@@ -297,8 +325,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
 
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-    failed = true;
-    channel.close();
+    fail();
   }
 
   @Override

@@ -54,7 +54,7 @@ final class Wires {
   }
 
   private Wire register(SocketChannel channel) {
-    Wire wire = new Wire(channel);
+    Wire wire = new Wire(channel, transport.splicer());
     all.add(wire);
     loop.register(channel);
     channel

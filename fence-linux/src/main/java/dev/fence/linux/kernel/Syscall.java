@@ -73,6 +73,7 @@ public enum Syscall {
   CLONE3(435, 435),
   WAIT4(61, 260),
   PIPE2(293, 59),
+  SPLICE(275, 76),
   GETRANDOM(318, 278),
   PRCTL(157, 167),
   SOCKET(41, 198),

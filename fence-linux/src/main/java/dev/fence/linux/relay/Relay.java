@@ -1,9 +1,8 @@
 package dev.fence.linux.relay;
 
-import com.sun.jna.Function;
-import com.sun.jna.Platform;
 import dev.fence.Connection;
 import dev.fence.Violation;
+import dev.fence.linux.kernel.Sys;
 import dev.fence.net.Gateway;
 import dev.fence.net.Link;
 import dev.fence.net.Timeouts;
@@ -38,8 +37,15 @@ public final class Relay implements AutoCloseable {
 
   /** Loaded on a background thread: Netty's classes and native library take a while. */
   private static final class Epoll {
+    static {
+      EpollLibrary.prepare();
+    }
+
     static final Transport TRANSPORT =
-        new Transport(threads -> new EpollEventLoopGroup(1, threads), EpollSocketChannel::new);
+        new Transport(
+            threads -> new EpollEventLoopGroup(1, threads),
+            EpollSocketChannel::new,
+            new PipeSplicer());
   }
 
   /** Completes once the gateway has started and every call so far has been passed to it. */
@@ -60,7 +66,8 @@ public final class Relay implements AutoCloseable {
       Verdict verdict =
           Verdict.forbid(
               "a failure to start the relay (" + failure + ")",
-              "if the temp folder is mounted noexec, set io.netty.native.workdir to another");
+              "give all of Netty's jars one version (import netty-bom), or, if the temp folder is"
+                  + " mounted noexec, set io.netty.native.workdir to another");
       egress.refusals().accept(Refusal.of(Violation.Kind.FAILURE, "call", "connect", verdict));
       return Optional.empty();
     }
@@ -132,7 +139,7 @@ public final class Relay implements AutoCloseable {
   }
 
   private static void discard(int fd) {
-    Function.getFunction(Platform.C_LIBRARY_NAME, "close").invokeInt(new Object[] {fd});
+    Sys.close(fd);
   }
 
   private final class Dialed implements Dial {

@@ -4,6 +4,7 @@ import static dev.fence.testkit.conformance.Clients.greet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
+import dev.fence.Connection;
 import dev.fence.Result;
 import dev.fence.Sandbox;
 import java.io.IOException;
@@ -14,6 +15,10 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -99,6 +104,58 @@ final class SocketsTest extends Conformance {
         print(s.makefile('rb').read() == b'hello\\n' + data)
         """;
     assertThat(succeeds(echoing().run(python(program)))).isEqualTo("True");
+  }
+
+  @Test
+  void bulkDataIsCountedExactly() throws Exception {
+    String program =
+        """
+        import socket, threading
+        s = socket.create_connection(('first.test', 7))
+        threading.Thread(target=lambda: (s.sendall(bytes(16 << 20)), s.shutdown(socket.SHUT_WR))).start()
+        s.makefile('rb').read()
+        """;
+    CompletableFuture<Connection> seen = new CompletableFuture<>();
+    succeeds(echoing().onConnection(seen::complete).run(python(program)));
+    Connection connection = seen.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    assertThat(connection.bytesSent()).isEqualTo(16 << 20);
+    assertThat(connection.bytesReceived()).isEqualTo((16 << 20) + "hello\n".length());
+  }
+
+  @Test
+  void aDownloadThatBreaksOffNeverLooksComplete() throws Exception {
+    ServerSocket server = closeLater(new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1")));
+    server.setSoTimeout((int) PATIENCE.toMillis());
+    String program =
+        """
+        import socket
+        for _ in range(40):
+            with socket.create_connection(('first.test', 7)) as s:
+                s.sendall(b'?')
+                try:
+                    while s.recv(1 << 20): pass
+                    print('ended')
+                except ConnectionResetError:
+                    print('reset')
+        """;
+    Sandbox sandbox =
+        closeLater(
+            sandbox()
+                .mapHost("first.test", (InetSocketAddress) server.getLocalSocketAddress())
+                .build());
+    CompletableFuture<Result> run =
+        CompletableFuture.supplyAsync(() -> sandbox.run(python(program)));
+    List<String> expected = new ArrayList<>();
+    for (int i = 0; i < 40; i++) {
+      try (Socket client = server.accept()) {
+        assertThat(client.getInputStream().read()).isEqualTo('?');
+        client.getOutputStream().write(new byte[(1 + i) * 100_000]);
+        boolean reset = i % 4 != 0;
+        client.setSoLinger(reset, 0);
+        expected.add(reset ? "reset" : "ended");
+      }
+    }
+    assertThat(succeeds(run.get()).lines()).isEqualTo(expected);
   }
 
   @Test
