@@ -22,6 +22,8 @@
     <module>fence-macos</module>
     <module>fence-cli</module>
     <module>fence-testkit</module>
+    <module>examples</module>
+    <module>project-tests</module>
   </modules>
 
   <properties>
@@ -33,6 +35,8 @@
     <junit.version>5.14.5</junit.version>
     <!-- AddressSelection objects to literal addresses, and this project has to name them exactly. -->
     <errorprone>-Xplugin:ErrorProne -Xep:AddressSelection:OFF</errorprone>
+    <!-- A module that exports nothing names itself here, and gets just its own page. -->
+    <javadoc.options/>
   </properties>
 
   <dependencyManagement>
@@ -122,6 +126,18 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${project.basedir}/..</directory>
+        <targetPath>META-INF</targetPath>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+      </resource>
+    </resources>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -135,6 +151,12 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <compilerArgs>
+              <!-- Linking each concatenation at run time would slow a cold start. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
+          </configuration>
           <executions>
             <execution>
               <id>default-testCompile</id>
@@ -153,6 +175,10 @@
           <version>3.2.0</version>
         </plugin>
         <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
         </plugin>
@@ -163,6 +189,9 @@
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
+          <configuration>
+            <skipITs>${skipTests}</skipITs>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-source-plugin</artifactId>
@@ -238,7 +267,7 @@
                   <version>0.14.4</version>
                 </path>
               </annotationProcessorPaths>
-              <compilerArgs>
+              <compilerArgs combine.children="append">
                 <arg>-Werror</arg>
                 <arg>-Xlint:all,-module,-requires-automatic,-requires-transitive-automatic,-processing,-exports,-try,-classfile,-path</arg>
                 <arg>-XDcompilePolicy=simple</arg>
@@ -277,10 +306,43 @@
         <spotless.check.skip>true</spotless.check.skip>
       </properties>
     </profile>
+    <!-- Adds sources and Javadoc jars, and the launcher for every architecture. -->
     <profile>
-      <id>examples</id>
-      <activation><file><exists>examples/pom.xml</exists></file></activation>
-      <modules><module>examples</module></modules>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <configuration>
+              <!-- The plugin takes a qualified export for public, and no export for all. -->
+              <excludePackageNames>dev.fence.net:dev.fence.policy:dev.fence.spi:dev.fence.linux:dev.fence.linux.*:dev.fence.macos:dev.fence.cli</excludePackageNames>
+              <additionalOptions>${javadoc.options}</additionalOptions>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <notimestamp>true</notimestamp>
+              <bottom>Licensed under Apache-2.0.</bottom>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

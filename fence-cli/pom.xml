@@ -11,6 +11,10 @@
   <name>Fence command</name>
   <description>The fence command, and one jar that holds it with the library and every backend.</description>
 
+  <properties>
+    <javadoc.options>--module dev.fence.cli</javadoc.options>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.fence</groupId>

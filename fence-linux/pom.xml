@@ -16,6 +16,7 @@
     <launcher.architectures/>
     <!-- The tests need a Linux kernel; the launcher profile turns them on. -->
     <skipTests>true</skipTests>
+    <javadoc.options>--module dev.fence.linux</javadoc.options>
   </properties>
 
   <dependencies>

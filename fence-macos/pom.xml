@@ -11,6 +11,10 @@
   <name>Fence for macOS</name>
   <description>The seatbelt backend.</description>
 
+  <properties>
+    <javadoc.options>--module dev.fence.macos</javadoc.options>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.fence</groupId>

@@ -9,7 +9,9 @@ module dev.fence {
   requires io.netty.common;
   requires io.netty.transport;
   requires java.logging;
-  requires java.xml;
+
+  // Without it Netty 4.1, which has no descriptor to say so, prints a notice and uses the heap.
+  requires jdk.unsupported;
 
   exports dev.fence;
   exports dev.fence.proxy;

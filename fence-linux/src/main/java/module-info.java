@@ -8,6 +8,10 @@ module dev.fence.linux {
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.unix.common;
 
+  // These hold only the native library, and Netty 4.2 does not require them itself.
+  requires io.netty.transport.epoll.linux.aarch_64;
+  requires io.netty.transport.epoll.linux.x86_64;
+
   provides dev.fence.spi.Backend with
       dev.fence.linux.BubblewrapBackend,
       dev.fence.linux.LandlockBackend;

@@ -1,0 +1,4 @@
+module app {
+  requires dev.fence;
+  requires jdk.httpserver;
+}
