@@ -137,12 +137,13 @@ final class Benchmark {
     Path work = folder("maven");
     plain(scratch, "git", "clone", "-q", checkout.toString(), work.toString()).run();
     String[] build = "mvn -o -q -B -Dquick -DskipTests -pl fence-api clean package".split(" ", -1);
-    Race race = new Race().add("plain", plain(work, build));
+    Race race = new Race().add("plain", plain(work, build)).add("again", plain(work, build));
     for (String backend : BACKENDS) {
       race.add(backend, confined(writable(backend, work), build));
     }
     race.run(1, 15);
     BACKENDS.forEach(backend -> race.print("a Maven build, " + backend, backend, "plain", "1.05"));
+    race.print("the same unconfined, to show the noise", "again", "plain", "");
   }
 
   private Path folder(String name) throws IOException {

@@ -113,9 +113,10 @@ final class LauncherProcess implements AutoCloseable {
     return handle;
   }
 
-  /** Kills the process. Its id stays its own until {@link #close} has reaped it. */
+  /** Kills the process and its group. The id stays its own until {@link #close} has reaped it. */
   void kill() {
     Proc.signal(pid, Proc.SIGKILL);
+    Proc.signalGroup(pid, Proc.SIGKILL);
   }
 
   /** Hangs up, upon which the launcher ends by itself, and waits for that. */

@@ -170,12 +170,18 @@ final class Session implements Running {
   private void watchWrapper() {
     int handle = subject.host().namespaces() ? process.endHandle() : -1;
     if (handle >= 0) {
-      loop.watch(
-          handle,
-          events -> {
-            loop.unwatch(handle);
-            kill();
-          });
+      loop.watch(handle, events -> onWrapperEnd(handle));
+    }
+  }
+
+  private void onWrapperEnd(int handle) {
+    if (EventLoop.poll(new int[] {control.fd()}, 0)[0] != 0) {
+      return; // A quick command may have ended well before its messages were read.
+    }
+    loop.unwatch(handle);
+    kill();
+    if (root < 0) {
+      process.kill(); // Killed early, bwrap leaves a child that waits for it forever.
     }
   }
 

@@ -128,6 +128,13 @@ public final class Proc {
     }
   }
 
+  /** Signals the group that a process leads, if it leads one. */
+  public static void signalGroup(int leader, int signal) {
+    if (leader > 1) {
+      Sys.call(Syscall.KILL, -leader, signal);
+    }
+  }
+
   /** Returns a copy of another process's descriptor, or the negated errno. */
   public static int copyDescriptor(int process, int fd) {
     int handle = (int) Sys.call(Syscall.PIDFD_OPEN, process, 0);

@@ -77,6 +77,40 @@ final class FaultTest extends Conformance {
     succeeds(sandbox.run("true"));
   }
 
+  @Test
+  void childThatADyingWrapperLeavesWaitingIsKilled() throws Exception {
+    Path switched = outside.resolve("switched");
+    String real = Host.usesBubblewrap() ? Host.run("/bin/sh", "-c", "command -v bwrap") : "false";
+    script(
+        outside.resolve("bin/bwrap"),
+        "[ ! -e '%s' ] || { /bin/sleep %s & kill -9 $$; }; exec '%s' \"$@\""
+            .formatted(switched, mark, real));
+    ProcessBuilder jvm = Host.jvm(Switching.class, switched).directory(work.toFile());
+    jvm.environment().compute("PATH", (name, path) -> outside.resolve("bin") + ":" + path);
+
+    assertThat(Host.run(jvm)).endsWith(Host.usesBubblewrap() ? "its launcher was killed" : "ran");
+
+    eventually("the child is gone", () -> Processes.marked(mark).isEmpty());
+  }
+
+  /** Runs a command, creates the file given, and prints what becomes of the next. */
+  static final class Switching {
+    private Switching() {}
+
+    public static void main(String[] args) throws IOException {
+      try (Sandbox sandbox = Sandbox.builder().build()) {
+        succeeds(sandbox.run("true"));
+        Files.createFile(Path.of(args[0]));
+        try {
+          succeeds(sandbox.run("true"));
+          System.out.println("ran");
+        } catch (SandboxException e) {
+          System.out.println(e.getMessage());
+        }
+      }
+    }
+  }
+
   private static Optional<ProcessHandle> eldest(Path thread, int generation) throws IOException {
     String pid = Files.readString(thread.resolve("children")).split(" ", -1)[0];
     if (pid.isEmpty()) {
