@@ -97,6 +97,8 @@ final class CommandRuleTest extends Conformance {
     }
     assertThat(lastPushed()).isEqualTo("one");
 
+    // A push of new objects moves them between folders, which Landlock ABI 1 cannot allow.
+    Host.shell(work, "git -C origin.git fetch -q ../x main:refs/spare");
     Sandbox.Builder excepted = writable().denyCommand("git push").allowCommand("git push origin");
     succeeds(excepted.run(hidden("git -C x push origin")));
     assertThat(lastPushed()).isEqualTo("two");
