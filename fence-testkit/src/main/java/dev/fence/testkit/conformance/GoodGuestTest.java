@@ -1,18 +1,13 @@
 package dev.fence.testkit.conformance;
 
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
 import dev.fence.Sandbox;
-import java.io.File;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -38,15 +33,14 @@ final class GoodGuestTest extends Conformance {
       Set<Thread> threads = Thread.getAllStackTraces().keySet();
       Map<Object, Object> properties = Map.copyOf(System.getProperties());
       rounds(1, args[0]);
-      // The JDK keeps some descriptors for good once they were needed, as for each jar.
-      List<String> descriptors = descriptors();
+      List<String> descriptors = Footprint.openFiles();
 
       rounds(200, args[0]);
 
       assertThat(Processes.marked(args[0])).isEmpty();
       eventually("no child is left", () -> ProcessHandle.current().children().findAny().isEmpty());
       eventually("our threads have ended", () -> threadsBeside(threads).isEmpty());
-      assertThat(descriptors()).hasSizeLessThanOrEqualTo(descriptors.size());
+      assertThat(Footprint.openFiles()).hasSizeLessThanOrEqualTo(descriptors.size());
       assertThat(System.getProperties().keySet())
           .filteredOn(name -> !properties.containsKey(name))
           .as("new properties, apart from those that the JDK and JNA set as they load")
@@ -69,21 +63,6 @@ final class GoodGuestTest extends Conformance {
           .filter(thread -> !before.contains(thread))
           .filter(thread -> !thread.getName().matches("process reaper.*|JNA Cleaner|Cleaner-\\d+"))
           .toList();
-    }
-
-    private static List<String> descriptors() {
-      return Stream.of(requireNonNull(new File("/proc/self/fd").listFiles()))
-          .map(Rounds::target)
-          .filter(target -> !target.endsWith(".jar"))
-          .toList();
-    }
-
-    private static String target(File link) {
-      try {
-        return Files.readSymbolicLink(link.toPath()).toString();
-      } catch (IOException closedMeanwhile) {
-        return "closed";
-      }
     }
   }
 
