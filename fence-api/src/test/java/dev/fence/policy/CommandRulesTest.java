@@ -298,4 +298,11 @@ class CommandRulesTest {
         .isInstanceOf(SandboxException.class)
         .hasMessageContaining('"' + rule + '"');
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"\u001b[32mpush", "push\u200b", "\u201cpush\u201d"})
+  void wordThatPastingSpoiltIsAnErrorUnlessQuoted(String word) {
+    assertThatThrownBy(() -> denying("git " + word)).hasMessageContaining("never match with U+");
+    assertThat(allows(denying("git '" + word + "'"), "git '" + word + "'")).isFalse();
+  }
 }

@@ -70,6 +70,10 @@ public final class Rule {
                 + c
                 + ". Write a rule for each program, use file rules for redirections, or put the"
                 + " character in quotes");
+      } else if (isPastedByMistake(c)) {
+        throw invalid(
+            "it would never match with U+%04X in it. Remove that character, or put it in plain quotes"
+                .formatted((int) c));
       } else {
         word.append(c == '*' ? Wildcard.ANY : c);
       }
@@ -81,6 +85,18 @@ public final class Rule {
   /** A rule pasted from a web page may have no-break spaces, and would silently never match. */
   private static boolean isBlank(char c) {
     return Character.isWhitespace(c) || Character.isSpaceChar(c);
+  }
+
+  /** Colour codes, invisible characters and typographic quotes. */
+  private static boolean isPastedByMistake(char c) {
+    return switch (Character.getType(c)) {
+      case Character.CONTROL,
+          Character.FORMAT,
+          Character.INITIAL_QUOTE_PUNCTUATION,
+          Character.FINAL_QUOTE_PUNCTUATION ->
+          true;
+      default -> false;
+    };
   }
 
   private void addStage(List<String> words, boolean exact) {
