@@ -87,7 +87,7 @@ final class Benchmark {
     race.print("warm launch of `true`, landlock", "landlock", "ProcessBuilder", "2.5");
     for (String backend : BACKENDS) {
       race.print(
-          "launch among 50,000 files, `**/.env` denied",
+          "launch among 50,000 files, `**/.env` denied, " + backend,
           backend + " in a full one",
           backend + " in an empty one",
           "1.1");
@@ -128,7 +128,8 @@ final class Benchmark {
     race.run(3, 21);
     for (String backend : BACKENDS) {
       race.print("create and delete 5,000 files, " + backend, backend, "plain", "2.5");
-      race.print("the same with supervision waived", backend + " waived", "plain", "1.1");
+      race.print(
+          "the same with supervision waived, " + backend, backend + " waived", "plain", "1.1");
     }
   }
 
