@@ -39,11 +39,15 @@ record Footprint(List<String> files, List<String> threads, long heapKib, long re
     return Long.parseLong(status.replaceFirst("(?s).*RssAnon:\\s*(\\d+).*", "$1"));
   }
 
-  /** Returns what is open, but for the jars, which the JDK opens when first needed and keeps. */
+  /**
+   * Returns what is open, but for the JVM's own: the jars, which it opens when first needed and
+   * keeps, and the files in which its compiler looks up free memory and cores at any moment.
+   */
   static List<String> openFiles() {
     return Stream.of(requireNonNull(new File("/proc/self/fd").listFiles()))
         .map(Footprint::target)
-        .filter(target -> !target.endsWith(".jar"))
+        .filter(target -> !target.endsWith(".jar") && !target.equals("closed"))
+        .filter(target -> !target.matches("/proc/meminfo|/sys/(?!.*/fence-).*"))
         .toList();
   }
 
