@@ -1,12 +1,9 @@
 package dev.fence.examples;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.fence.Protection;
 import dev.fence.Result;
 import dev.fence.Sandbox;
 import java.io.IOException;
-import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -68,7 +65,7 @@ final class Benchmark {
     Race race =
         new Race()
             .add("ProcessBuilder", plain(scratch, "true"))
-            .add("bare bwrap", plain(scratch, BARE_BWRAP.split(" ", -1)))
+            .add("bare bwrap", bareBwrap())
             .add(
                 "build",
                 () ->
@@ -96,7 +93,7 @@ final class Benchmark {
     if (peer != null) {
       new Race()
           .add(Peer.NAME, peer.warmLaunch(empty))
-          .add("bare bwrap", plain(scratch, BARE_BWRAP.split(" ", -1)))
+          .add("bare bwrap", bareBwrap())
           .run(20, 100)
           .print("warm launch of `true`, " + Peer.NAME, Peer.NAME, "bare bwrap", "");
     }
@@ -106,7 +103,7 @@ final class Benchmark {
     Race race =
         new Race()
             .add("fence", plain(scratch, checkout.resolve("fence").toString(), "--", "true"))
-            .add("bare bwrap", plain(scratch, BARE_BWRAP.split(" ", -1)));
+            .add("bare bwrap", bareBwrap());
     if (peer == null) {
       race.run(2, 15)
           .print("cold `fence -- true`", "fence", "bare bwrap", "none without sandbox-runtime");
@@ -147,6 +144,10 @@ final class Benchmark {
     race.print("the same unconfined, to show the noise", "again", "plain", "");
   }
 
+  private Race.Work bareBwrap() {
+    return plain(scratch, BARE_BWRAP.split(" ", -1));
+  }
+
   private Path folder(String name) throws IOException {
     return Files.createDirectory(scratch.resolve(name));
   }
@@ -167,17 +168,6 @@ final class Benchmark {
   }
 
   private static Race.Work plain(Path directory, String... argv) {
-    return () -> {
-      Process process =
-          new ProcessBuilder(argv)
-              .directory(directory.toFile())
-              .redirectError(Redirect.INHERIT)
-              .start();
-      process.getOutputStream().close();
-      String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-      if (process.waitFor() != 0) {
-        throw new IllegalStateException(List.of(argv) + " failed: " + output);
-      }
-    };
+    return () -> Demo.unconfined(directory, List.of(argv));
   }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpServer;
 import dev.fence.Command;
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
@@ -35,6 +36,22 @@ final class Demo {
     try (var body = URI.create(url).toURL().openStream()) {
       return new String(body.readAllBytes(), UTF_8);
     }
+  }
+
+  /** Runs a program with no sandbox and no input, and returns its output. It must succeed. */
+  static String unconfined(Path directory, List<String> argv)
+      throws IOException, InterruptedException {
+    Process process =
+        new ProcessBuilder(argv)
+            .directory(directory.toFile())
+            .redirectError(Redirect.INHERIT)
+            .start();
+    process.getOutputStream().close();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    if (process.waitFor() != 0) {
+      throw new IllegalStateException(argv + " failed: " + output);
+    }
+    return output;
   }
 
   /** Returns the command that runs a class of these examples in a JVM of its own. */

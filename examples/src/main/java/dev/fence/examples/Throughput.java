@@ -7,12 +7,12 @@ import dev.fence.Command;
 import dev.fence.Sandbox;
 import dev.fence.proxy.FilteringProxy;
 import java.io.IOException;
-import java.lang.ProcessBuilder.Redirect;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.LinkedHashMap;
@@ -45,6 +45,7 @@ public final class Throughput {
 
   private static void compare(InetSocketAddress server, int megabytes, int rounds)
       throws Exception {
+    Path here = Path.of("").toAbsolutePath();
     String address = "127.0.0.1:" + server.getPort();
     try (Sandbox sandbox = Sandbox.builder().mapHost("bulk.test", server).build();
         FilteringProxy proxy = FilteringProxy.builder().mapHost("bulk.test", server).start();
@@ -59,13 +60,13 @@ public final class Throughput {
               "bulk.test:1",
               "http://127.0.0.1:" + proxy.address().getPort());
       Map<String, Callable<String>> paths = new LinkedHashMap<>();
-      paths.put("direct", () -> unconfined(direct.argv()));
+      paths.put("direct", () -> Demo.unconfined(here, direct.argv()));
       paths.put("transparent", () -> sandbox.run(transparent).stdout());
       paths.put("by the sandbox's proxy", () -> sandbox.run(proxied).stdout());
-      paths.put("by `FilteringProxy` alone", () -> unconfined(alone.argv()));
+      paths.put("by `FilteringProxy` alone", () -> Demo.unconfined(here, alone.argv()));
       if (peer != null) {
         Command inPeer = Demo.java(Client.class, megabytes, address, "https_proxy");
-        paths.put(Peer.NAME, () -> unconfined(peer.wrap(inPeer.argv())));
+        paths.put(Peer.NAME, () -> Demo.unconfined(here, peer.wrap(inPeer.argv())));
       }
 
       // The paths take turns, so that a change in the machine's load meets them all.
@@ -93,11 +94,6 @@ public final class Throughput {
 
   private static double median(List<Double> values) {
     return values.stream().sorted().toList().get(values.size() / 2);
-  }
-
-  private static String unconfined(List<String> argv) throws IOException {
-    Process process = new ProcessBuilder(argv).redirectError(Redirect.INHERIT).start();
-    return new String(process.getInputStream().readAllBytes(), UTF_8);
   }
 
   private static void send(ServerSocketChannel server, int megabytes) {

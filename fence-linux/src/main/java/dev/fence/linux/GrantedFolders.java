@@ -73,7 +73,7 @@ final class GrantedFolders implements AutoCloseable {
         boolean awaitsChild =
             MADE.stream().anyMatch(other -> PathText.parent(other).equals(folder));
         if (unused && !awaitsChild) {
-          TempFolders.removeIfEmpty(folder);
+          Fs.removeFolder(Fs.AT_FDCWD, folder);
           MADE.remove(folder);
         }
         Sys.close(fd);

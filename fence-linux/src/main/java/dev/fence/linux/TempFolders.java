@@ -13,7 +13,6 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** Makes and removes the temp folders that a command has on the host. */
 final class TempFolders {
-  private static final int AT_REMOVEDIR = 0x200;
   private static final int OWNER_ONLY = 0700;
 
   /** Deeper folders are first moved to the top, so that no depth exhausts the stack. */
@@ -44,7 +43,7 @@ final class TempFolders {
 
   /** Removes a tree by descriptors, so that a symlink put in its place leads nowhere. */
   static void remove(String path) {
-    if (unlink(Fs.AT_FDCWD, path, AT_REMOVEDIR) || unlink(Fs.AT_FDCWD, path, 0)) {
+    if (Fs.removeFolder(Fs.AT_FDCWD, path) || Fs.unlink(Fs.AT_FDCWD, path)) {
       return;
     }
     int top = openFolder(Fs.AT_FDCWD, path);
@@ -54,7 +53,7 @@ final class TempFolders {
         moved = empty(top, top, 0);
       }
       Sys.close(top);
-      unlink(Fs.AT_FDCWD, path, AT_REMOVEDIR);
+      Fs.removeFolder(Fs.AT_FDCWD, path);
     }
   }
 
@@ -62,13 +61,13 @@ final class TempFolders {
   private static boolean empty(int top, int folder, int depth) {
     boolean moved = false;
     for (String name : Fs.list(Fs.pathOf(folder))) {
-      int child = unlink(folder, name, 0) ? -1 : openFolder(folder, name);
+      int child = Fs.unlink(folder, name) ? -1 : openFolder(folder, name);
       if (child < 0) {
         continue;
       }
       moved |= depth < MAX_DEPTH ? empty(top, child, depth + 1) : moveUp(folder, name, top);
       Sys.close(child);
-      unlink(folder, name, AT_REMOVEDIR);
+      Fs.removeFolder(folder, name);
     }
     return moved;
   }
@@ -91,16 +90,6 @@ final class TempFolders {
       }
       Sys.call(Syscall.FCHMODAT, Fs.AT_FDCWD, arena.string(Fs.pathOf(fd)), OWNER_ONLY, 0);
       return fd;
-    }
-  }
-
-  static boolean removeIfEmpty(String folder) {
-    return unlink(Fs.AT_FDCWD, folder, AT_REMOVEDIR);
-  }
-
-  private static boolean unlink(int folder, String name, int flags) {
-    try (Arena arena = Arena.open()) {
-      return Sys.call(Syscall.UNLINKAT, folder, arena.string(name), flags, 0) == 0;
     }
   }
 }

@@ -49,6 +49,7 @@ public final class Fs {
   public static final int F_SETOWN = 8;
   public static final int F_SETOWN_EX = 15;
 
+  private static final int AT_REMOVEDIR = 0x200;
   private static final int F_DUPFD_CLOEXEC = 1030;
   private static final int F_ADD_SEALS = 1033;
   private static final int ALL_SEALS = 0xf;
@@ -160,6 +161,22 @@ public final class Fs {
     try (Arena arena = Arena.open()) {
       long how = arena.longs(O_PATH | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS | RESOLVE_IN_ROOT);
       return (int) Sys.call(Syscall.OPENAT2, root, arena.string(path), how, 24);
+    }
+  }
+
+  /** Removes anything but a folder. Returns whether that worked. */
+  public static boolean unlink(int parent, String name) {
+    return unlinkat(parent, name, 0);
+  }
+
+  /** Removes a folder if it is empty. Returns whether that worked. */
+  public static boolean removeFolder(int parent, String name) {
+    return unlinkat(parent, name, AT_REMOVEDIR);
+  }
+
+  private static boolean unlinkat(int parent, String name, int flags) {
+    try (Arena arena = Arena.open()) {
+      return Sys.call(Syscall.UNLINKAT, parent, arena.string(name), flags, 0) == 0;
     }
   }
 

@@ -1,12 +1,9 @@
 package dev.fence.linux.limits;
 
 import dev.fence.Limit;
-import dev.fence.linux.kernel.Arena;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Mount;
 import dev.fence.linux.kernel.Proc;
-import dev.fence.linux.kernel.Sys;
-import dev.fence.linux.kernel.Syscall;
 import dev.fence.policy.Limits;
 import dev.fence.policy.PathText;
 import java.nio.file.Files;
@@ -21,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The cgroups of one command, for those of its limits for which this JVM may make one. */
 final class Cgroups implements AutoCloseable {
-  private static final int AT_REMOVEDIR = 0x200;
 
   private record Group(String folder, boolean v2) {}
 
@@ -125,10 +121,6 @@ final class Cgroups implements AutoCloseable {
 
   @Override
   public void close() {
-    for (String folder : made) {
-      try (Arena arena = Arena.open()) {
-        Sys.call(Syscall.UNLINKAT, Fs.AT_FDCWD, arena.string(folder), AT_REMOVEDIR, 0);
-      }
-    }
+    made.forEach(folder -> Fs.removeFolder(Fs.AT_FDCWD, folder));
   }
 }

@@ -92,7 +92,7 @@ public final class FileBoundary {
         .filter(deny -> deny.glob() == null && tree.at(deny.base()) == Access.WRITE)
         .filter(deny -> !sharedTemp.contains(deny.base()) && isAnchor(deny.base()))
         .forEach(deny -> tree.put(deny.base(), Access.READ));
-    tree.simplify(tempRoots());
+    tree.simplify(Set.copyOf(FileRules.TEMP_ROOTS));
     writeRoots.addAll(tree.at("/") == Access.WRITE ? List.of("/") : List.of());
     tree.below("/").forEach(this::noteWriteRoot);
     if (host.namespaces() && host.listener()) {
@@ -104,10 +104,6 @@ public final class FileBoundary {
     if (access == Access.WRITE) {
       writeRoots.add(path);
     }
-  }
-
-  private Set<String> tempRoots() {
-    return Set.copyOf(FileRules.TEMP_ROOTS);
   }
 
   private void planTemp(String root) {
@@ -270,7 +266,9 @@ public final class FileBoundary {
     List<String> masks = new ArrayList<>();
     for (String path : tree.below("/").keySet()) {
       boolean supervised = tree.at(path) == Access.NONE || rules.wants(Protection.PROTECTED_PATHS);
-      if (tree.above(path).exceeds(tree.at(path)) && supervised && !tempRoots().contains(path)) {
+      if (tree.above(path).exceeds(tree.at(path))
+          && supervised
+          && !FileRules.TEMP_ROOTS.contains(path)) {
         masks.add(path);
       }
     }
@@ -303,7 +301,7 @@ public final class FileBoundary {
       boolean held = host.usesLandlock(rules) || !writes;
       if (grants.size() <= MOUNT_BUDGET
           || !held
-          || tempRoots().contains(folder)
+          || FileRules.TEMP_ROOTS.contains(folder)
           || !isAnchor(folder)
           || tree.at(folder) == Access.WRITE) {
         continue;

@@ -155,7 +155,7 @@ final class InetSockets {
 
   long connect(Call call, Socket socket, InetSocketAddress named) {
     InetSocketAddress to = withoutWildcard(named);
-    boolean local = to.getAddress().isLoopbackAddress() && !Names.isStandIn(to.getAddress());
+    boolean local = isLoopback(to);
     if (to.getAddress().equals(SockAddr.LOOPBACK) && gateway.isProxyPort(to.getPort())) {
       return gateway.connectToProxy(socket);
     }
@@ -227,8 +227,7 @@ final class InetSockets {
     if (to.getPort() == NameService.PORT) {
       return names.routeFor(to);
     }
-    boolean contained =
-        !sharedNetwork && to.getAddress().isLoopbackAddress() && !Names.isStandIn(to.getAddress());
+    boolean contained = !sharedNetwork && isLoopback(to);
     return contained && (socket.family() == Net.AF_INET6 || to.getAddress() instanceof Inet4Address)
         ? to
         : null;
@@ -236,7 +235,7 @@ final class InetSockets {
 
   private long refuseDatagram(Call call, InetSocketAddress to) {
     String host = names.hostFor(to);
-    boolean local = to.getAddress().isLoopbackAddress() && !Names.isStandIn(to.getAddress());
+    boolean local = isLoopback(to);
     String target = (host.contains(":") ? "[" + host + "]" : host) + ":" + to.getPort();
     Verdict verdict = Verdict.forbid("default (no UDP)", "only TCP can be allowed");
     return call.refuse(
@@ -255,6 +254,11 @@ final class InetSockets {
       }
     }
     return null;
+  }
+
+  /** A stand-in lies in 127/8 too, but means an outside host. */
+  private static boolean isLoopback(InetSocketAddress to) {
+    return to.getAddress().isLoopbackAddress() && !Names.isStandIn(to.getAddress());
   }
 
   private static InetSocketAddress withoutWildcard(InetSocketAddress address) {
