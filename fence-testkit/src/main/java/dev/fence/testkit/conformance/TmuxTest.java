@@ -91,7 +91,8 @@ final class TmuxTest extends Conformance {
     shows("KeyboardInterrupt.*inner:");
 
     enter("clear; stty raw -echo; kill -9 $$");
-    shows("outer:");
+    // Until the screen is cleared, it still has the first outer prompt.
+    shows("\\A(?!.*inner:).*outer:");
     enter("echo code=$?; test $saved = $(stty -g) && echo rest''ored");
     shows("code=137.*restored");
   }
