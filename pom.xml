@@ -325,7 +325,7 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <configuration>
               <!-- The plugin takes a qualified export for public, and no export for all. -->
-              <excludePackageNames>dev.fence.net:dev.fence.policy:dev.fence.spi:dev.fence.linux:dev.fence.linux.*:dev.fence.macos:dev.fence.cli</excludePackageNames>
+              <excludePackageNames>dev.fence.net:dev.fence.net.*:dev.fence.policy:dev.fence.rules:dev.fence.rules.*:dev.fence.task:dev.fence.text:dev.fence.spi:dev.fence.linux:dev.fence.linux.*:dev.fence.macos:dev.fence.cli</excludePackageNames>
               <additionalOptions>${javadoc.options}</additionalOptions>
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>

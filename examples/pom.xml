@@ -9,7 +9,7 @@
 
   <artifactId>examples</artifactId>
   <name>Fence Examples</name>
-  <description>Runnable programs, each run by a test, and benchmarks.</description>
+  <description>Runnable programs, each run by a test.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>

@@ -65,7 +65,7 @@
                 </goals>
                 <configuration>
                   <executable>sh</executable>
-                  <commandlineArgs>src/main/c/build.sh "${project.build.outputDirectory}/dev/fence/linux" ${launcher.architectures}</commandlineArgs>
+                  <commandlineArgs>src/main/c/build.sh "${project.build.outputDirectory}/dev/fence/linux/launcher" ${launcher.architectures}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

@@ -9,7 +9,7 @@
 
   <artifactId>fence-testkit</artifactId>
   <name>Fence Testkit</name>
-  <description>Runs JUnit tests in a sandbox; assertions on results; the backends' conformance suite.</description>
+  <description>Runs JUnit tests in a sandbox, and makes assertions on results.</description>
 
   <dependencies>
     <dependency>

@@ -9,7 +9,15 @@
 
   <artifactId>project-tests</artifactId>
   <name>Fence project tests</name>
-  <description>Tests that span the modules: the snippets in the docs, and the direction of dependencies.</description>
+  <description>What tests and measures the project, and is never published.</description>
+
+  <packaging>pom</packaging>
+
+  <modules>
+    <module>conformance</module>
+    <module>benchmarks</module>
+    <module>structure</module>
+  </modules>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -17,56 +25,4 @@
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
   </properties>
-
-  <dependencies>
-    <dependency>
-      <groupId>dev.fence</groupId>
-      <artifactId>fence-cli</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.fence</groupId>
-      <artifactId>fence-testkit</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <version>1.5.1</version>
-      <scope>test</scope>
-    </dependency>
-  </dependencies>
-
-  <build>
-    <!-- None, so that no jar is made. -->
-    <resources>
-      <resource>
-        <directory>src/main/resources</directory>
-      </resource>
-    </resources>
-    <plugins>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <skipIfEmpty>true</skipIfEmpty>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-failsafe-plugin</artifactId>
-        <configuration>
-          <useModulePath>false</useModulePath>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dslf4j.internal.verbosity=ERROR</argLine>
-          <workingDirectory>${project.basedir}/..</workingDirectory>
-        </configuration>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
 </project>

@@ -18,10 +18,32 @@ module dev.fence {
   exports dev.fence.net to
       dev.fence.linux,
       dev.fence.macos;
+  exports dev.fence.net.channel to
+      dev.fence.linux;
+  exports dev.fence.net.dial to
+      dev.fence.linux;
   exports dev.fence.policy to
       dev.fence.linux,
       dev.fence.macos;
+  exports dev.fence.rules to
+      dev.fence.linux,
+      dev.fence.macos;
+  exports dev.fence.rules.command to
+      dev.fence.linux,
+      dev.fence.macos;
+  exports dev.fence.rules.file to
+      dev.fence.linux,
+      dev.fence.macos;
+  exports dev.fence.rules.host to
+      dev.fence.linux,
+      dev.fence.macos;
   exports dev.fence.spi to
+      dev.fence.linux,
+      dev.fence.macos;
+  exports dev.fence.task to
+      dev.fence.linux,
+      dev.fence.macos;
+  exports dev.fence.text to
       dev.fence.linux,
       dev.fence.macos;
 

@@ -8,16 +8,9 @@ module dev.fence.testkit {
   requires org.junit.platform.engine;
   requires org.junit.platform.launcher;
 
-  // For the conformance suite, which runs from the class path.
-  requires static java.net.http;
-  requires static jdk.attach;
-  requires static jdk.httpserver;
-
   exports dev.fence.testkit;
 
   opens dev.fence.testkit to
-      org.junit.platform.commons;
-  opens dev.fence.testkit.conformance to
       org.junit.platform.commons;
 
   uses org.junit.platform.engine.TestEngine;
@@ -25,7 +18,7 @@ module dev.fence.testkit {
   provides org.junit.platform.engine.TestEngine with
       dev.fence.testkit.engine.FenceEngine;
   provides org.junit.platform.launcher.LauncherDiscoveryListener with
-      dev.fence.testkit.engine.Claims;
+      dev.fence.testkit.engine.ClaimedTests;
   provides org.junit.platform.launcher.PostDiscoveryFilter with
       dev.fence.testkit.engine.OriginalsFilter;
 }

@@ -1,7 +1,7 @@
 package dev.fence;
 
-import dev.fence.policy.Text;
 import dev.fence.spi.Backend;
+import dev.fence.text.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

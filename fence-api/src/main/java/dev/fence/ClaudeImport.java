@@ -1,8 +1,8 @@
 package dev.fence;
 
 import dev.fence.config.Account;
-import dev.fence.config.ClaudeSettings;
-import dev.fence.config.Loaded;
+import dev.fence.config.LoadedPolicy;
+import dev.fence.config.claude.ClaudeSettings;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -23,7 +23,7 @@ public final class ClaudeImport {
   private final Policy policy;
   private final List<String> skipped;
 
-  private ClaudeImport(Loaded converted) {
+  private ClaudeImport(LoadedPolicy converted) {
     policy = new Policy(converted.settings(), List.of());
     skipped = converted.warnings();
   }

@@ -3,10 +3,10 @@ package dev.fence;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.fence.policy.EnvironmentRules;
-import dev.fence.policy.Limits;
-import dev.fence.policy.Text;
+import dev.fence.rules.EnvironmentRules;
+import dev.fence.rules.Limits;
 import dev.fence.spi.Launch;
+import dev.fence.text.Text;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,7 +1,7 @@
 package dev.fence;
 
-import dev.fence.policy.Text;
 import dev.fence.policy.Verdict;
+import dev.fence.text.Text;
 import java.util.Optional;
 
 /** What the policy says about one act, and by which rule. Immutable. */

@@ -2,10 +2,7 @@ package dev.fence;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence.spi.Hold;
-import java.util.EnumMap;
 import java.util.Map;
-import java.util.Set;
 
 /** How a sandbox holds each {@link Protection} on this host. Immutable. */
 public final class Enforcement {
@@ -24,33 +21,13 @@ public final class Enforcement {
   }
 
   private final String backend;
-  private final Map<Protection, Level> levels = new EnumMap<>(Protection.class);
-  private final Map<Protection, String> details = new EnumMap<>(Protection.class);
+  private final Map<Protection, Level> levels;
+  private final Map<Protection, String> details;
 
-  /**
-   * Combines what a backend can hold with what the caller waived.
-   *
-   * @throws SandboxException if a protection is neither held nor waived
-   */
-  Enforcement(String backend, Map<Protection, Hold> holds, Set<Protection> waived) {
+  Enforcement(String backend, Map<Protection, Level> levels, Map<Protection, String> details) {
     this.backend = backend;
-    Map<Protection, String> missing = new EnumMap<>(Protection.class);
-    for (Protection protection : Protection.values()) {
-      Hold hold = holds.getOrDefault(protection, Hold.impossible("the backend does not offer it"));
-      Level level = hold.level();
-      if (waived.contains(protection)) {
-        levels.put(protection, Level.WAIVED);
-        details.put(protection, "waived by the caller");
-      } else if (level == null) {
-        missing.put(protection, hold.detail());
-      } else {
-        levels.put(protection, level);
-        details.put(protection, hold.detail());
-      }
-    }
-    if (!missing.isEmpty()) {
-      throw Hold.cannotEnforce(backend, missing);
-    }
+    this.levels = levels;
+    this.details = details;
   }
 
   /** Returns the name of the backend in use, such as {@code bubblewrap}. */

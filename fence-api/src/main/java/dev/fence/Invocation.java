@@ -1,8 +1,8 @@
 package dev.fence;
 
-import dev.fence.policy.HostEnvironment;
-import dev.fence.policy.Limits;
+import dev.fence.rules.Limits;
 import dev.fence.spi.Launch;
+import dev.fence.text.HostEnvironment;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -1,12 +1,12 @@
 package dev.fence;
 
 import dev.fence.config.Account;
-import dev.fence.config.JsonWriter;
-import dev.fence.config.Loaded;
-import dev.fence.config.PolicyLoader;
+import dev.fence.config.LoadedPolicy;
 import dev.fence.config.PolicyWriter;
-import dev.fence.config.Template;
+import dev.fence.config.json.JsonWriter;
+import dev.fence.config.template.Template;
 import dev.fence.policy.Settings;
+import dev.fence.rules.CheckedSettings;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,19 +26,19 @@ import org.jspecify.annotations.Nullable;
  * <p>{@link Sandbox.Builder} makes a policy in code, and joins several into one.
  */
 public final class Policy {
-  private final Loaded loaded;
+  private final LoadedPolicy loaded;
 
   Policy(Settings settings, List<Path> files) {
-    this(new Loaded(settings, List.copyOf(files), List.of(), List.of()));
+    this(new LoadedPolicy(settings, List.copyOf(files), List.of(), List.of()));
   }
 
-  private Policy(Loaded loaded) {
+  private Policy(LoadedPolicy loaded) {
     this.loaded = loaded;
   }
 
   /** Returns the default policy: read everything, write only temp files, reach nothing. */
   public static Policy defaults() {
-    return new Policy(Loaded.of(Settings.EMPTY));
+    return new Policy(LoadedPolicy.of(CheckedSettings.EMPTY));
   }
 
   /**
@@ -50,7 +50,7 @@ public final class Policy {
    *     unknown key that looks like a restriction
    */
   public static Policy load(Path file) {
-    return new Policy(PolicyLoader.load(file, Account.current()));
+    return new Policy(Template.loader(Account.current()).load(file));
   }
 
   /**
@@ -58,7 +58,7 @@ public final class Policy {
    * path.
    */
   public static Policy parse(String json) {
-    return new Policy(PolicyLoader.parse(json, Account.current()));
+    return new Policy(Template.loader(Account.current()).parse(json));
   }
 
   /**

@@ -1,9 +1,9 @@
 package dev.fence;
 
-import dev.fence.policy.FileRules;
-import dev.fence.policy.PathText;
-import dev.fence.policy.RealPath;
-import dev.fence.policy.Text;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.RealPath;
+import dev.fence.text.PathText;
+import dev.fence.text.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

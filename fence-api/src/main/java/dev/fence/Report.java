@@ -1,7 +1,7 @@
 package dev.fence;
 
-import dev.fence.config.JsonWriter;
 import dev.fence.config.PolicyWriter;
+import dev.fence.config.json.JsonWriter;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;

@@ -3,9 +3,9 @@ package dev.fence;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence.config.Account;
-import dev.fence.config.Suggestions;
-import dev.fence.policy.Rules;
+import dev.fence.rules.Rules;
 import dev.fence.spi.Running;
+import dev.fence.suggest.Suggestions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -2,18 +2,18 @@ package dev.fence;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence.policy.Glob;
-import dev.fence.policy.HostRules;
-import dev.fence.policy.HostView;
 import dev.fence.policy.Key;
-import dev.fence.policy.Limits;
-import dev.fence.policy.PathText;
 import dev.fence.policy.Settings;
-import dev.fence.policy.Text;
+import dev.fence.rules.Limits;
+import dev.fence.rules.file.Glob;
+import dev.fence.rules.file.HostView;
+import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Launch;
-import dev.fence.spi.Listeners;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
+import dev.fence.task.Listeners;
+import dev.fence.text.PathText;
+import dev.fence.text.Text;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -45,12 +45,12 @@ import org.jspecify.annotations.Nullable;
  * is a {@link SandboxException}.
  */
 public final class Sandbox implements AutoCloseable {
-  private final Setup setup;
+  private final LaunchFactory setup;
   private final Listeners listeners = new Listeners();
   private final Set<SandboxedProcess> live = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
-  private Sandbox(Setup setup) {
+  private Sandbox(LaunchFactory setup) {
     this.setup = setup;
   }
 
@@ -124,7 +124,7 @@ public final class Sandbox implements AutoCloseable {
       }
     }
     log.add(refusal.get());
-    return new Refused(refusal.get(), invocation.stdioUnder(setup.rules.limits()));
+    return new RefusedCommand(refusal.get(), invocation.stdioUnder(setup.rules.limits()));
   }
 
   private void requireOpen() {
@@ -617,7 +617,7 @@ public final class Sandbox implements AutoCloseable {
      * @throws SandboxException if this host cannot enforce a restriction that was not waived
      */
     public Sandbox build() {
-      Setup setup = new Setup(Backends.working(backendName()), policy, options());
+      LaunchFactory setup = new LaunchFactory(Backends.working(backendName()), policy, options());
       var unused = setup.enforcement();
       return new Sandbox(setup);
     }
@@ -642,8 +642,8 @@ public final class Sandbox implements AutoCloseable {
      */
     public String explain(Command command) {
       String name = backendName();
-      Setup setup =
-          new Setup(
+      LaunchFactory setup =
+          new LaunchFactory(
               name == null ? Backends.working(null) : Backends.named(name), policy, options());
       Optional<Refusal> refusal = setup.commandRefusal(command.argv());
       if (refusal.isPresent()) {
@@ -656,8 +656,8 @@ public final class Sandbox implements AutoCloseable {
       return backend != null ? backend : System.getProperty("dev.fence.backend");
     }
 
-    private Setup.Options options() {
-      return new Setup.Options(
+    private LaunchFactory.Options options() {
+      return new LaunchFactory.Options(
           directory,
           Set.copyOf(waived),
           List.copyOf(exposed.values()),

@@ -1,10 +1,10 @@
 package dev.fence;
 
-import dev.fence.policy.Limits;
-import dev.fence.policy.Text;
-import dev.fence.spi.Background;
-import dev.fence.spi.Listeners;
+import dev.fence.rules.Limits;
 import dev.fence.spi.Running;
+import dev.fence.task.Background;
+import dev.fence.task.Listeners;
+import dev.fence.text.Text;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
@@ -35,7 +35,7 @@ public final class SandboxedProcess extends Process {
   private final Result.Origin origin;
   private final ViolationLog log;
   private final Listeners listeners;
-  private final Plumbing plumbing;
+  private final CommandStreams plumbing;
   private final boolean hasTerminal;
   private final AtomicReference<@Nullable Limit> limitHit = new AtomicReference<>();
   private final CompletableFuture<Duration> ended;
@@ -55,7 +55,7 @@ public final class SandboxedProcess extends Process {
     ended = running.exit().thenApply(exit -> Duration.ofNanos(System.nanoTime() - startNanos));
     Limits limits = origin.rules().limits();
     long outputLimit = limits.output();
-    plumbing = new Plumbing(running, invocation, outputLimit, () -> endBy(Limit.OUTPUT));
+    plumbing = new CommandStreams(running, invocation, outputLimit, () -> endBy(Limit.OUTPUT));
     plumbing.start();
     Stream.of(limits.timeout(), invocation.parts().timeout)
         .filter(timeout -> timeout != null && !timeout.isZero())

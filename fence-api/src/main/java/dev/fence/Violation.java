@@ -1,7 +1,7 @@
 package dev.fence;
 
-import dev.fence.policy.Text;
-import dev.fence.spi.Refusal;
+import dev.fence.policy.Verdict;
+import dev.fence.text.Text;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -28,34 +28,34 @@ public final class Violation {
     FAILURE
   }
 
-  private final Refusal refusal;
+  /** What stays the same when an act is repeated. A pid of 0 and an empty process are unknown. */
+  record Act(
+      Kind kind, String operation, String target, Verdict verdict, long pid, String process) {}
+
+  private final Act act;
   private final Instant time;
   private final long count;
   private final boolean harmless;
 
-  Violation(Refusal refusal, Instant time, long count, boolean harmless) {
-    this.refusal = refusal;
+  Violation(Act act, Instant time, long count, boolean harmless) {
+    this.act = act;
     this.time = time;
     this.count = count;
     this.harmless = harmless;
   }
 
   Violation repeated() {
-    return new Violation(refusal, time, count + 1, harmless);
-  }
-
-  Refusal refusal() {
-    return refusal;
+    return new Violation(act, time, count + 1, harmless);
   }
 
   /** Returns what kind of act was tried. */
   public Kind kind() {
-    return refusal.kind();
+    return act.kind();
   }
 
   /** Returns the operation, such as {@code create}, {@code rename} or {@code connect}. */
   public String operation() {
-    return refusal.operation();
+    return act.operation();
   }
 
   /**
@@ -63,22 +63,22 @@ public final class Violation {
    * this text, so it may hold control characters; {@link #toString()} escapes them.
    */
   public String target() {
-    return refusal.target();
+    return act.target();
   }
 
   /** Returns the rule that refused it, such as {@code denyWrite(~/.ssh)}. */
   public String rule() {
-    return refusal.verdict().rule();
+    return act.verdict().rule();
   }
 
   /** Returns whether a rule forbids the act, as opposed to no rule allowing it. */
   public boolean explicit() {
-    return refusal.verdict().explicit();
+    return act.verdict().explicit();
   }
 
   /** Returns what would allow the act. Its wording may change. */
   public String remedy() {
-    return refusal.verdict().remedy();
+    return act.verdict().remedy();
   }
 
   /** Returns when it first happened. */
@@ -93,12 +93,12 @@ public final class Violation {
 
   /** Returns the id, as the host sees it, of the first process that tried it, if known. */
   public OptionalLong pid() {
-    return refusal.pid() > 0 ? OptionalLong.of(refusal.pid()) : OptionalLong.empty();
+    return act.pid() > 0 ? OptionalLong.of(act.pid()) : OptionalLong.empty();
   }
 
   /** Returns the name of the first process that tried it, if known. */
   public Optional<String> process() {
-    return Optional.of(refusal.process()).filter(name -> !name.isEmpty());
+    return Optional.of(act.process()).filter(name -> !name.isEmpty());
   }
 
   /**

@@ -1,10 +1,10 @@
 package dev.fence;
 
 import dev.fence.policy.Key;
-import dev.fence.policy.PathText;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Surroundings;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.PathContext;
 import dev.fence.spi.Refusal;
+import dev.fence.text.PathText;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -52,7 +52,7 @@ final class ViolationFilter {
 
   /** A pattern covers the target that it spells, the paths below it, and the ports of a host. */
   private boolean covers(String pattern, String target) {
-    Surroundings around = rules.files().surroundings();
+    PathContext around = rules.files().context();
     String spelt = pattern.replaceFirst("(?<=.)/(\\*\\*)?$", "");
     if (target.startsWith("/") && !spelt.startsWith("/") && !spelt.startsWith("*")) {
       spelt =

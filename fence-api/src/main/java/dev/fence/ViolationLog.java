@@ -43,9 +43,19 @@ final class ViolationLog {
       return;
     }
     noise += harmless ? 1 : 0;
-    Violation violation = new Violation(refusal, Instant.now(), 1, harmless);
+    Violation violation = new Violation(actOf(refusal), Instant.now(), 1, harmless);
     seen.put(identity, violation);
     onFirst.accept(violation);
+  }
+
+  static Violation.Act actOf(Refusal refusal) {
+    return new Violation.Act(
+        refusal.kind(),
+        refusal.operation(),
+        refusal.target(),
+        refusal.verdict(),
+        refusal.pid(),
+        refusal.process());
   }
 
   private static Refusal shortened(Refusal refusal) {

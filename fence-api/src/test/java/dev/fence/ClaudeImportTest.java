@@ -3,8 +3,8 @@ package dev.fence;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.fence.policy.CommandRules;
 import dev.fence.policy.Key;
+import dev.fence.rules.command.CommandRules;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -10,10 +10,10 @@ import static dev.fence.Violation.Kind.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.policy.Key;
-import dev.fence.policy.RealPath;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Surroundings;
 import dev.fence.policy.Verdict;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.PathContext;
+import dev.fence.rules.file.RealPath;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
 import java.io.IOException;
@@ -51,14 +51,14 @@ class ResultTest {
 
   private void refuse(Violation.Kind kind, String operation, Object target) {
     Refusal refusal = Refusal.of(kind, operation, target.toString(), NO_GRANT);
-    violations.add(new Violation(refusal, Instant.EPOCH, 1, false));
+    violations.add(new Violation(ViolationLog.actOf(refusal), Instant.EPOCH, 1, false));
   }
 
   private Rules rules(Policy policy) {
     return Rules.resolve(
         policy.settings(),
         Set.of(),
-        new Surroundings("" + work, "" + home, List.of(), Surroundings.TempSpace.PRIVATE));
+        new PathContext("" + work, "" + home, List.of(), PathContext.TempSpace.PRIVATE));
   }
 
   private Result result() {
@@ -194,9 +194,9 @@ class ResultTest {
     refuse(COMMAND, "run", "make");
     refuse(CALL, "call", "mount");
     Refusal write = Refusal.of(WRITE, "create", work + "/a", NO_GRANT);
-    violations.add(new Violation(write, Instant.EPOCH, 1, true));
+    violations.add(new Violation(ViolationLog.actOf(write), Instant.EPOCH, 1, true));
     Refusal denied = Refusal.of(WRITE, "create", work + "/b", Verdict.forbid("denyWrite(b)", ""));
-    violations.add(new Violation(denied, Instant.EPOCH, 1, false));
+    violations.add(new Violation(ViolationLog.actOf(denied), Instant.EPOCH, 1, false));
     assertThat(result().suggestions()).isEmpty();
   }
 
@@ -204,7 +204,7 @@ class ResultTest {
   @Test
   void theReportKeepsItsFormat() {
     Refusal host = Refusal.of(HOST, "connect", "a.example:443", NO_GRANT).by(42, "curl");
-    violations.add(new Violation(host, Instant.EPOCH, 3, false));
+    violations.add(new Violation(ViolationLog.actOf(host), Instant.EPOCH, 3, false));
     refuse(COMMAND, "run", "\u001b[2J\u009b\udcff");
     assertThat(result().toJson())
         .isEqualToIgnoringWhitespace(

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpServer;
 import dev.fence.Command;
 import java.io.IOException;
-import java.lang.ProcessBuilder.Redirect;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
@@ -14,7 +13,7 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** The props that the examples share. */
-final class Demo {
+public final class Demo {
   private Demo() {}
 
   /** Starts a web server on loopback that answers every request with a text. */
@@ -38,24 +37,8 @@ final class Demo {
     }
   }
 
-  /** Runs a program with no sandbox and no input, and returns its output. It must succeed. */
-  static String unconfined(Path directory, List<String> argv)
-      throws IOException, InterruptedException {
-    Process process =
-        new ProcessBuilder(argv)
-            .directory(directory.toFile())
-            .redirectError(Redirect.INHERIT)
-            .start();
-    process.getOutputStream().close();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-    if (process.waitFor() != 0) {
-      throw new IllegalStateException(argv + " failed: " + output);
-    }
-    return output;
-  }
-
   /** Returns the command that runs a class of these examples in a JVM of its own. */
-  static Command java(Class<?> main, Object... arguments) {
+  public static Command java(Class<?> main, Object... arguments) {
     List<String> argv = new ArrayList<>();
     argv.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     argv.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));

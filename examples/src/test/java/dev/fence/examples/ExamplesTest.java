@@ -37,10 +37,4 @@ class ExamplesTest {
         .contains("docs.example says hello", "tracker.example says nothing")
         .contains("violation: connect tracker.example:80");
   }
-
-  @Test
-  void theBenchmarkMeasuresEachPath() throws Exception {
-    assertThat(run(Demo.java(Throughput.class, 8, 1), ""))
-        .containsPattern("(?s)transparent \\| [1-9].*proxy \\| [1-9].*alone \\| [1-9]");
-  }
 }

@@ -1,6 +1,6 @@
 package dev.fence.config;
 
-import dev.fence.policy.PathText;
+import dev.fence.text.PathText;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,21 +14,21 @@ public record Account(Map<String, String> variables) {
     return new Account(System.getenv());
   }
 
-  String variable(String name) {
+  public String variable(String name) {
     return variables.getOrDefault(name, "");
   }
 
-  String home() {
+  public String home() {
     return folder("HOME", System.getProperty("user.home"));
   }
 
   /** Returns the absolute path that a variable holds, or else the fallback. */
-  String folder(String variable, String fallback) {
+  public String folder(String variable, String fallback) {
     return variable(variable).startsWith("/") ? variable(variable) : fallback;
   }
 
   /** Returns the file for a path that is absolute or starts with {@code ~/}. */
-  Path file(String path) {
+  public Path file(String path) {
     return PathText.toPath(path.startsWith("~/") ? home() + path.substring(1) : path);
   }
 

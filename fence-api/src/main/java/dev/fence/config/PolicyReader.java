@@ -1,8 +1,10 @@
 package dev.fence.config;
 
 import dev.fence.SandboxException;
+import dev.fence.config.json.Node;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
+import dev.fence.rules.CheckedSettings;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -10,8 +12,8 @@ import java.util.List;
 import java.util.Map;
 
 /** Turns the keys of one policy file into settings. It leaves {@code extends} to its caller. */
-final class PolicyReader {
-  static final String EXTENDS = "extends";
+public final class PolicyReader {
+  public static final String EXTENDS = "extends";
 
   private static final Map<String, Key> KEYS = new HashMap<>();
 
@@ -21,25 +23,25 @@ final class PolicyReader {
     }
   }
 
-  private Settings settings = Settings.EMPTY;
+  private Settings settings = CheckedSettings.EMPTY;
   private final List<String> warnings = new ArrayList<>();
 
-  Settings settings() {
+  public Settings settings() {
     return settings;
   }
 
-  List<String> warnings() {
+  public List<String> warnings() {
     return warnings;
   }
 
   /** Reads the members of a section, or with an empty name those of the whole file. */
-  void readSection(String section, Node node) {
+  public void readSection(String section, Node node) {
     for (Map.Entry<String, Node> member : node.asObject().entrySet()) {
       readMember(section, member.getKey(), member.getValue());
     }
   }
 
-  void readMember(String section, String name, Node node) {
+  public void readMember(String section, String name, Node node) {
     String path = Node.join(section, name);
     if (path.equals(EXTENDS) || isComment(name)) {
       return;
@@ -56,7 +58,7 @@ final class PolicyReader {
   }
 
   /** Plain JSON has no comments, so people write them as keys. */
-  static boolean isComment(String name) {
+  public static boolean isComment(String name) {
     return name.startsWith("_")
         || name.startsWith("//")
         || name.startsWith("#")

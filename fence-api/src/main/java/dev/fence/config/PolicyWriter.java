@@ -1,8 +1,9 @@
 package dev.fence.config;
 
+import dev.fence.config.json.JsonWriter;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
-import dev.fence.policy.Text;
+import dev.fence.text.Text;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;

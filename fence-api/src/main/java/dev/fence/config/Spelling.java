@@ -3,7 +3,7 @@ package dev.fence.config;
 import java.util.Locale;
 
 /** Measures how far a misspelt name is from a known one. */
-final class Spelling {
+public final class Spelling {
   /** Longer than any known name, and short enough that a huge one costs no time. */
   private static final int MAX_LENGTH = 64;
 
@@ -15,7 +15,7 @@ final class Spelling {
   }
 
   /** Counts the letters to insert, remove, replace or swap with a neighbour. */
-  static int distance(String first, String second) {
+  public static int distance(String first, String second) {
     String a = fold(first.substring(0, Math.min(first.length(), MAX_LENGTH)));
     String b = fold(second);
     int[][] cost = new int[a.length() + 1][b.length() + 1];

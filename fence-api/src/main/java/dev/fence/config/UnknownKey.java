@@ -1,5 +1,6 @@
 package dev.fence.config;
 
+import dev.fence.config.json.Node;
 import dev.fence.policy.Key;
 import java.util.ArrayList;
 import java.util.EnumSet;

@@ -1,4 +1,4 @@
-/** Reads and writes policy files. Not public API. */
+/** Reads and writes policy files. Uses {@code config.json} and the rules. */
 @NullMarked
 package dev.fence.config;
 

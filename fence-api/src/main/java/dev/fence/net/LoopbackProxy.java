@@ -1,8 +1,11 @@
 package dev.fence.net;
 
 import dev.fence.SandboxException;
-import dev.fence.spi.Background;
+import dev.fence.net.channel.Timeouts;
+import dev.fence.net.channel.Transport;
+import dev.fence.net.dial.Lookups;
 import dev.fence.spi.Egress;
+import dev.fence.task.Background;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
@@ -26,7 +29,7 @@ public final class LoopbackProxy implements AutoCloseable {
       new Transport(threads -> new NioEventLoopGroup(1, threads), NioSocketChannel::new, null);
   private static final int BACKLOG = 4096;
 
-  private final Gateway gateway;
+  private final ConnectionBroker gateway;
   private final List<Channel> listeners = new CopyOnWriteArrayList<>();
   private final int httpPort;
   private final int socksPort;
@@ -37,7 +40,7 @@ public final class LoopbackProxy implements AutoCloseable {
       Function<String, List<InetAddress>> resolver,
       int httpPort,
       int socksPort) {
-    gateway = new Gateway(NIO, egress, timeouts, resolver);
+    gateway = new ConnectionBroker(NIO, egress, timeouts, resolver);
     try {
       this.httpPort = listen(httpPort);
       this.socksPort = socksPort == httpPort ? this.httpPort : listen(socksPort);
@@ -91,7 +94,7 @@ public final class LoopbackProxy implements AutoCloseable {
     return socksPort;
   }
 
-  /** Stops listening, and closes as {@link Gateway#close} does. */
+  /** Stops listening, and closes as {@link ConnectionBroker#close} does. */
   @Override
   public synchronized void close() {
     if (!listeners.isEmpty()) {

@@ -1,4 +1,4 @@
-/** Carries allowed connections to their destination. Not public API. */
+/** Accepts connections and proxy requests. Uses the three packages below it. */
 @NullMarked
 package dev.fence.net;
 

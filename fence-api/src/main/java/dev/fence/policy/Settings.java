@@ -17,15 +17,31 @@ import org.jspecify.annotations.Nullable;
  * resolved yet.
  */
 public final class Settings {
-  /** The default policy. */
-  public static final Settings EMPTY = new Settings(Map.of(), Map.of());
+  /** Throws a {@link SandboxException} for a value that its key cannot have. */
+  public interface Validator {
+    /** Checks a text, a number or one entry of a list. */
+    void check(Key key, String value);
 
+    /** Checks one entry of a map. */
+    void checkEntry(Key key, String name, String value);
+  }
+
+  private final Validator validator;
   private final Map<Key, List<String>> values;
   private final Map<Key, Map<String, List<String>>> tables;
 
-  private Settings(Map<Key, List<String>> values, Map<Key, Map<String, List<String>>> tables) {
+  private Settings(
+      Validator validator,
+      Map<Key, List<String>> values,
+      Map<Key, Map<String, List<String>>> tables) {
+    this.validator = validator;
     this.values = values;
     this.tables = tables;
+  }
+
+  /** Returns empty settings, to which only what the validator accepts can be added. */
+  public static Settings checkedBy(Validator validator) {
+    return new Settings(validator, Map.of(), Map.of());
   }
 
   /** Returns whether the key has a value. */
@@ -81,7 +97,7 @@ public final class Settings {
    * @throws SandboxException if a value is malformed
    */
   public Settings with(Key key, List<String> added) {
-    added.forEach(value -> SettingChecks.check(key, value));
+    added.forEach(value -> validator.check(key, value));
     return joined(key, added);
   }
 
@@ -91,7 +107,7 @@ public final class Settings {
    * @throws SandboxException if the entry is malformed
    */
   public Settings withEntry(Key key, String name, String value) {
-    SettingChecks.checkEntry(key, name, value);
+    validator.checkEntry(key, name, value);
     return joinedEntry(key, name, List.of(value));
   }
 
@@ -101,7 +117,7 @@ public final class Settings {
     Map<Key, Map<String, List<String>>> newTables = copy(tables);
     newValues.remove(key);
     newTables.remove(key);
-    return new Settings(newValues, newTables);
+    return new Settings(validator, newValues, newTables);
   }
 
   /** Returns these settings as extended by a child policy. */
@@ -122,7 +138,7 @@ public final class Settings {
     }
     Map<Key, List<String>> changed = copy(values);
     changed.put(key, join(key, list(key), added));
-    return new Settings(changed, tables);
+    return new Settings(validator, changed, tables);
   }
 
   private Settings joinedEntry(Key key, String name, List<String> added) {
@@ -130,7 +146,7 @@ public final class Settings {
     table.put(name, join(key, table.getOrDefault(name, List.of()), added));
     Map<Key, Map<String, List<String>>> changed = copy(tables);
     changed.put(key, Collections.unmodifiableMap(table));
-    return new Settings(values, changed);
+    return new Settings(validator, values, changed);
   }
 
   private static List<String> join(Key key, List<String> old, List<String> added) {

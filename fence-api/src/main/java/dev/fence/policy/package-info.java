@@ -1,4 +1,7 @@
-/** Settings, and the classes that answer each question of policy. Not public API. */
+/**
+ * A policy as written: its keys and their values, and the verdict of a rule. Uses only {@code
+ * text}.
+ */
 @NullMarked
 package dev.fence.policy;
 

@@ -6,13 +6,14 @@ import dev.fence.Connection;
 import dev.fence.HostPrompt;
 import dev.fence.SandboxException;
 import dev.fence.net.LoopbackProxy;
-import dev.fence.net.Timeouts;
-import dev.fence.policy.HostRules;
+import dev.fence.net.channel.Timeouts;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
-import dev.fence.policy.Text;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Egress;
-import dev.fence.spi.Listeners;
+import dev.fence.task.Listeners;
+import dev.fence.text.Text;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -75,7 +76,7 @@ public final class FilteringProxy implements AutoCloseable {
     private static final Duration MAX_TIMEOUT = Duration.ofDays(36_500);
 
     private final List<Consumer<? super Connection>> onConnection = new ArrayList<>();
-    private Settings settings = Settings.EMPTY;
+    private Settings settings = CheckedSettings.EMPTY;
     private @Nullable HostPrompt prompt;
     private Duration promptDeadline = Duration.ofSeconds(60);
     private Duration connectTimeout = Timeouts.DEFAULT.connect();

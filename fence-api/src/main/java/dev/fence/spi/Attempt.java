@@ -1,7 +1,7 @@
 package dev.fence.spi;
 
 import dev.fence.Connection;
-import dev.fence.policy.Text;
+import dev.fence.text.Text;
 
 /** A finished or refused connection, as listeners see it. */
 public record Attempt(

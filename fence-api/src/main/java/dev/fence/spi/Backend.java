@@ -2,8 +2,8 @@ package dev.fence.spi;
 
 import dev.fence.Protection;
 import dev.fence.SandboxException;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Surroundings;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.PathContext;
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
@@ -23,13 +23,13 @@ public interface Backend {
   Optional<String> problem();
 
   /** Returns what it does with the host's temp folders. */
-  Surroundings.TempSpace tempSpace();
+  PathContext.TempSpace tempSpace();
 
   /**
    * Says how it would hold each protection under these rules. The limits on time and output are
    * left out: the API holds those itself.
    */
-  Map<Protection, Hold> enforcement(Rules rules);
+  Map<Protection, ProtectionStatus> enforcement(Rules rules);
 
   /** Describes what {@link #start} would set up, running no command. */
   String explain(Launch launch);

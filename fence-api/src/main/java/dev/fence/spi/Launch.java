@@ -1,7 +1,7 @@
 package dev.fence.spi;
 
-import dev.fence.policy.PathText;
-import dev.fence.policy.Rules;
+import dev.fence.rules.Rules;
+import dev.fence.text.PathText;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;

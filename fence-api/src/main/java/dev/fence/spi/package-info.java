@@ -1,4 +1,4 @@
-/** What a backend implements. Not public API. */
+/** What a backend implements. Uses the rules. */
 @NullMarked
 package dev.fence.spi;
 

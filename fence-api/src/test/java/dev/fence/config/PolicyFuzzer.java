@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Policy;
 import dev.fence.SandboxException;
+import dev.fence.config.json.JsonReader;
 
 /** A policy file is rejected with a printable message, or else survives being written and read. */
 public final class PolicyFuzzer {

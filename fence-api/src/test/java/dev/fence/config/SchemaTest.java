@@ -2,9 +2,12 @@ package dev.fence.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence.policy.BuiltIn;
+import dev.fence.config.json.JsonReader;
+import dev.fence.config.json.Node;
+import dev.fence.config.template.Template;
 import dev.fence.policy.Key;
-import dev.fence.policy.Settings;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.file.BuiltIn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,7 +72,7 @@ class SchemaTest {
   void theSchemasChoicesAreTheProducts() {
     for (Key key : Key.values()) {
       for (String choice : texts(leaves.get(key.path()).get("enum"))) {
-        assertThat(Settings.EMPTY.with(key, choice).text(key)).contains(choice);
+        assertThat(CheckedSettings.EMPTY.with(key, choice).text(key)).contains(choice);
       }
     }
     assertThat(texts(leaves.get("extends").get("examples"))).isEqualTo(Template.ids());

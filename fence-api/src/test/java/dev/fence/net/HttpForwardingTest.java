@@ -3,6 +3,7 @@ package dev.fence.net;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fence.net.channel.Timeouts;
 import java.io.IOException;
 import java.net.SocketException;
 import java.time.Duration;

@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Connection;
 import dev.fence.HostPrompt;
-import dev.fence.policy.HostRules;
+import dev.fence.net.channel.Timeouts;
+import dev.fence.net.dial.Lookups;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Egress;
 import dev.fence.spi.Refusal;
 import java.io.IOException;
@@ -49,7 +52,7 @@ abstract class ProxyFixture {
     server = new ServerSocket(0, 2000, LOOPBACK);
     server.setSoTimeout(Peer.PATIENCE_MILLIS);
     resources.add(server);
-    settings = Settings.EMPTY.withEntry(Key.HOSTS, "a.test", serverAddress());
+    settings = CheckedSettings.EMPTY.withEntry(Key.HOSTS, "a.test", serverAddress());
   }
 
   @AfterEach

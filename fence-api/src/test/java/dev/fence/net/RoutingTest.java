@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence.Connection;
 import dev.fence.Connection.Outcome;
 import dev.fence.Violation;
+import dev.fence.net.channel.Timeouts;
 import dev.fence.policy.Key;
 import java.io.IOException;
 import java.time.Duration;

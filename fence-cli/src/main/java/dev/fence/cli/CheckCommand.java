@@ -36,7 +36,7 @@ final class CheckCommand implements Callable<Integer> {
           switch (kind) {
             case "read" -> sandbox.checkRead(NativeText.path(target.get(0)));
             case "write" -> sandbox.checkWrite(NativeText.path(target.get(0)));
-            case "host" -> checkHost(sandbox, Endpoint.parse(target.get(0)));
+            case "host" -> checkHost(sandbox, HostAndPort.parse(target.get(0)));
             default -> sandbox.checkCommand(target.toArray(new String[0]));
           };
       Console.print(decision.toString());
@@ -44,7 +44,7 @@ final class CheckCommand implements Callable<Integer> {
     }
   }
 
-  private static Decision checkHost(Sandbox sandbox, Endpoint at) {
+  private static Decision checkHost(Sandbox sandbox, HostAndPort at) {
     return at.port() == 0 ? sandbox.checkHost(at.host()) : sandbox.checkHost(at.host(), at.port());
   }
 }

@@ -204,7 +204,7 @@ final class RuleFlags {
       builder.allowNestedSandboxes();
     }
     for (String port : allowLocalPort) {
-      builder.allowLocalPort(Endpoint.port(port));
+      builder.allowLocalPort(HostAndPort.port(port));
     }
     for (String variable : setEnv) {
       String[] pair = pair("--set-env", variable);

@@ -52,10 +52,10 @@ final class SandboxFlags {
 
   private static void expose(Sandbox.Builder builder, String value) {
     if (!value.contains(":")) {
-      builder.exposePort(Endpoint.port(value));
+      builder.exposePort(HostAndPort.port(value));
       return;
     }
-    Endpoint at = Endpoint.parse(value);
+    HostAndPort at = HostAndPort.parse(value);
     if (at.port() == 0 || at.host().isEmpty()) {
       throw Exit.invalid("-p", value, "give PORT, ADDRESS:PORT or [IPV6]:PORT");
     }

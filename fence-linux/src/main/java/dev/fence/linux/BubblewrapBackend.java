@@ -1,6 +1,6 @@
 package dev.fence.linux;
 
-import dev.fence.policy.Surroundings;
+import dev.fence.rules.file.PathContext;
 import java.util.ServiceLoader;
 
 /** Confines commands with mount, PID, IPC and network namespaces. */
@@ -19,8 +19,8 @@ public final class BubblewrapBackend extends LinuxBackend {
   }
 
   @Override
-  public Surroundings.TempSpace tempSpace() {
-    return Surroundings.TempSpace.PRIVATE;
+  public PathContext.TempSpace tempSpace() {
+    return PathContext.TempSpace.PRIVATE;
   }
 
   @Override

@@ -1,6 +1,6 @@
 package dev.fence.linux;
 
-import dev.fence.policy.Surroundings;
+import dev.fence.rules.file.PathContext;
 import java.util.ServiceLoader;
 
 /**
@@ -21,8 +21,8 @@ public final class LandlockBackend extends LinuxBackend {
   }
 
   @Override
-  public Surroundings.TempSpace tempSpace() {
-    return Surroundings.TempSpace.SHARED;
+  public PathContext.TempSpace tempSpace() {
+    return PathContext.TempSpace.SHARED;
   }
 
   @Override

@@ -5,14 +5,14 @@ import dev.fence.SandboxException;
 import dev.fence.linux.kernel.Arch;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.limits.Limiter;
-import dev.fence.linux.plan.Confinement;
 import dev.fence.linux.plan.FileBoundary;
-import dev.fence.linux.plan.Holds;
+import dev.fence.linux.plan.HostCapabilities;
+import dev.fence.linux.plan.LinuxEnforcement;
 import dev.fence.policy.Key;
-import dev.fence.policy.Rules;
+import dev.fence.rules.Rules;
 import dev.fence.spi.Backend;
-import dev.fence.spi.Hold;
 import dev.fence.spi.Launch;
+import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Running;
 import java.util.HashMap;
 import java.util.List;
@@ -66,10 +66,11 @@ abstract class LinuxBackend implements Backend {
   }
 
   @Override
-  public Map<Protection, Hold> enforcement(Rules rules) {
-    Confinement host = trial().host();
+  public Map<Protection, ProtectionStatus> enforcement(Rules rules) {
+    HostCapabilities host = trial().host();
     try {
-      Map<Protection, Hold> holds = Holds.of(rules, host, new FileBoundary(rules, host, List.of()));
+      Map<Protection, ProtectionStatus> holds =
+          LinuxEnforcement.of(rules, host, new FileBoundary(rules, host, List.of()));
       holds.putAll(Limiter.holds(rules));
       if (!host.namespaces() && rules.settings().flag(Key.ALLOW_NESTED_SANDBOXES)) {
         throw new SandboxException(
@@ -96,6 +97,6 @@ abstract class LinuxBackend implements Backend {
 
   @Override
   public Running start(Launch launch) {
-    return Session.start(launch, trial().host(), name());
+    return LinuxCommand.start(launch, trial().host(), name());
   }
 }

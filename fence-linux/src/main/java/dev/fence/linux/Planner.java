@@ -5,22 +5,23 @@ import dev.fence.SandboxException;
 import dev.fence.linux.kernel.Landlock;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.SockAddr;
+import dev.fence.linux.launcher.LaunchPlan;
+import dev.fence.linux.network.Network;
 import dev.fence.linux.plan.BubblewrapArguments;
-import dev.fence.linux.plan.Confinement;
 import dev.fence.linux.plan.FileBoundary;
-import dev.fence.linux.plan.Holds;
+import dev.fence.linux.plan.HostCapabilities;
 import dev.fence.linux.plan.LandlockRules;
+import dev.fence.linux.plan.LinuxEnforcement;
 import dev.fence.linux.plan.SeccompFilter;
 import dev.fence.linux.plan.Trap;
-import dev.fence.linux.supervisor.Network;
-import dev.fence.policy.Devices;
 import dev.fence.policy.Key;
-import dev.fence.policy.PathText;
-import dev.fence.policy.RealPath;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Text;
-import dev.fence.spi.Hold;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.Devices;
+import dev.fence.rules.file.RealPath;
 import dev.fence.spi.Launch;
+import dev.fence.spi.ProtectionStatus;
+import dev.fence.text.PathText;
+import dev.fence.text.Text;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class Planner {
   private final Launch launch;
   private final Rules rules;
-  private final Confinement host;
+  private final HostCapabilities host;
   final FileBoundary boundary;
   final Set<Trap> traps;
 
@@ -43,7 +44,7 @@ final class Planner {
    *
    * @throws SandboxException if that has changed so that a protection can no longer be held
    */
-  Planner(Launch launch, Confinement host, String backend) {
+  Planner(Launch launch, HostCapabilities host, String backend) {
     this.launch = launch;
     this.rules = launch.rules();
     this.host = host;
@@ -53,7 +54,7 @@ final class Planner {
     traps = Trap.needed(rules, host, boundary);
     if (!host.listener()) {
       Map<Protection, String> missing = new EnumMap<>(Protection.class);
-      Holds.of(rules, host, boundary)
+      LinuxEnforcement.of(rules, host, boundary)
           .forEach(
               (protection, hold) -> {
                 if (hold.level() == null && rules.wants(protection)) {
@@ -61,7 +62,7 @@ final class Planner {
                 }
               });
       if (!missing.isEmpty()) {
-        throw Hold.cannotEnforce(backend, missing);
+        throw ProtectionStatus.cannotEnforce(backend, missing);
       }
     }
   }
@@ -71,34 +72,34 @@ final class Planner {
     return !boundary.isPrivate("/tmp");
   }
 
-  Plan plan(long mark, @Nullable String tempFolder, List<String> cgroups, Network network) {
-    Plan plan = new Plan();
-    plan.add(Plan.Tag.COOKIE, SeccompFilter.COOKIE);
+  LaunchPlan plan(long mark, @Nullable String tempFolder, List<String> cgroups, Network network) {
+    LaunchPlan plan = new LaunchPlan();
+    plan.add(LaunchPlan.Tag.COOKIE, SeccompFilter.COOKIE);
     if (tempFolder != null) {
       boundary.addTempFolder(tempFolder);
-      plan.add(Plan.Tag.TEMP_FOLDER, tempFolder);
+      plan.add(LaunchPlan.Tag.TEMP_FOLDER, tempFolder);
     }
-    cgroups.forEach(folder -> plan.add(Plan.Tag.CGROUP, folder));
+    cgroups.forEach(folder -> plan.add(LaunchPlan.Tag.CGROUP, folder));
     addNamespaces(plan, network);
     addConfinement(plan, mark);
     addCommand(plan, tempFolder == null ? "/tmp" : tempFolder, network.variables());
     return plan;
   }
 
-  private void addNamespaces(Plan plan, Network network) {
+  private void addNamespaces(LaunchPlan plan, Network network) {
     if (!host.namespaces()) {
       return;
     }
-    bubblewrapArguments().forEach(argument -> plan.add(Plan.Tag.WRAPPER_ARG, argument));
+    bubblewrapArguments().forEach(argument -> plan.add(LaunchPlan.Tag.WRAPPER_ARG, argument));
     if (host.ownNetwork()) {
-      plan.add(Plan.Tag.OWN_NETWORK, 0);
+      plan.add(LaunchPlan.Tag.OWN_NETWORK, 0);
     }
-    network.proxyPortsInside().forEach(port -> plan.add(Plan.Tag.PROXY_PORT, port));
+    network.proxyPortsInside().forEach(port -> plan.add(LaunchPlan.Tag.PROXY_PORT, port));
     network
         .nameServersInside()
-        .forEach(server -> plan.add(Plan.Tag.DNS, 0, SockAddr.inet(server).toBytes()));
+        .forEach(server -> plan.add(LaunchPlan.Tag.DNS, 0, SockAddr.inet(server).toBytes()));
     if (host.root() && !rules.files().devices().host()) {
-      Devices.MINIMAL.forEach(device -> plan.add(Plan.Tag.READ_ONLY, device));
+      Devices.MINIMAL.forEach(device -> plan.add(LaunchPlan.Tag.READ_ONLY, device));
     }
   }
 
@@ -106,23 +107,24 @@ final class Planner {
     return BubblewrapArguments.of(host, boundary, rules.files().devices(), launch.directory());
   }
 
-  private void addConfinement(Plan plan, long mark) {
+  private void addConfinement(LaunchPlan plan, long mark) {
     if (host.usesLandlock(rules)) {
       LandlockRules landlock = new LandlockRules(rules, host, boundary);
-      plan.add(Plan.Tag.LANDLOCK, landlock.fileRights(), landlock.attributes());
+      plan.add(LaunchPlan.Tag.LANDLOCK, landlock.fileRights(), landlock.attributes());
       landlock
           .paths()
           .forEach(
-              (path, rights) -> plan.add(Plan.Tag.LANDLOCK_PATH, rights, PathText.encode(path)));
+              (path, rights) ->
+                  plan.add(LaunchPlan.Tag.LANDLOCK_PATH, rights, PathText.encode(path)));
     }
     boolean nesting = host.nests(rules);
     byte[] filter = SeccompFilter.forThisHost(host, nesting, traps);
-    plan.add(Plan.Tag.FILTER, traps.isEmpty() ? 0 : 1, filter);
+    plan.add(LaunchPlan.Tag.FILTER, traps.isEmpty() ? 0 : 1, filter);
     if (host.root()) {
       // Container CI runs as root in workspaces that someone else owns. Mapping root into a new
       // user namespace takes CAP_SETFCAP.
       long owner = (1L << Proc.CAP_CHOWN) | (1L << Proc.CAP_DAC_OVERRIDE) | (1L << Proc.CAP_FOWNER);
-      plan.add(Plan.Tag.CAPABILITIES, owner | (nesting ? 1L << Proc.CAP_SETFCAP : 0));
+      plan.add(LaunchPlan.Tag.CAPABILITIES, owner | (nesting ? 1L << Proc.CAP_SETFCAP : 0));
     }
     if (!host.namespaces()) {
       plan.addLimit(Proc.RLIMIT_LOCKS, mark);
@@ -132,19 +134,19 @@ final class Planner {
     }
   }
 
-  private void addCommand(Plan plan, String tempFolder, Map<String, String> proxyVariables) {
-    plan.add(Plan.Tag.DIRECTORY, launch.directory());
-    plan.add(Plan.Tag.PROGRAM, launch.program());
-    launch.argv().forEach(argument -> plan.add(Plan.Tag.ARG, argument));
+  private void addCommand(LaunchPlan plan, String tempFolder, Map<String, String> proxyVariables) {
+    plan.add(LaunchPlan.Tag.DIRECTORY, launch.directory());
+    plan.add(LaunchPlan.Tag.PROGRAM, launch.program());
+    launch.argv().forEach(argument -> plan.add(LaunchPlan.Tag.ARG, argument));
     Map<String, String> environment = new LinkedHashMap<>(launch.environment());
     environment.putIfAbsent("TMPDIR", tempFolder);
     proxyVariables.forEach(environment::putIfAbsent);
-    environment.forEach((name, value) -> plan.add(Plan.Tag.ENV, name + "=" + value));
+    environment.forEach((name, value) -> plan.add(LaunchPlan.Tag.ENV, name + "=" + value));
     Launch.TerminalSize size = launch.terminal();
     if (size != null) {
-      plan.add(Plan.Tag.TERMINAL, ((long) size.columns() << 16) | size.rows());
+      plan.add(LaunchPlan.Tag.TERMINAL, ((long) size.columns() << 16) | size.rows());
     } else if (!rules.settings().flag(Key.FORCE_NEW_SESSION)) {
-      plan.add(Plan.Tag.ADOPT_TERMINAL, 0);
+      plan.add(LaunchPlan.Tag.ADOPT_TERMINAL, 0);
     }
   }
 

@@ -6,8 +6,8 @@ import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
-import dev.fence.policy.PathText;
-import dev.fence.policy.RealPath;
+import dev.fence.rules.file.RealPath;
+import dev.fence.text.PathText;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 

@@ -9,15 +9,15 @@ import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Landlock;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Sys;
-import dev.fence.linux.plan.Confinement;
-import dev.fence.linux.plan.Holds;
-import dev.fence.policy.HostEnvironment;
-import dev.fence.policy.PathText;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Settings;
-import dev.fence.policy.Surroundings;
+import dev.fence.linux.plan.HostCapabilities;
+import dev.fence.linux.plan.LinuxEnforcement;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.PathContext;
 import dev.fence.spi.Egress;
 import dev.fence.spi.Launch;
+import dev.fence.text.HostEnvironment;
+import dev.fence.text.PathText;
 import java.io.File;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -33,12 +33,12 @@ import org.jspecify.annotations.Nullable;
  * @param host what it has to work with, or would have if it worked
  * @param problem the cause and remedy if it does not work
  */
-record Trial(Confinement host, @Nullable String problem) {
+record Trial(HostCapabilities host, @Nullable String problem) {
   private static final String MAX_ABI_PROPERTY = "dev.fence.landlock.maxAbi";
 
   static Trial ofBubblewrap() {
     String bwrap = findBubblewrap();
-    Confinement host = probe(bwrap == null ? "bwrap" : bwrap);
+    HostCapabilities host = probe(bwrap == null ? "bwrap" : bwrap);
     if (bwrap == null) {
       return new Trial(host, "bwrap is not on the PATH; install the bubblewrap package");
     }
@@ -66,7 +66,7 @@ record Trial(Confinement host, @Nullable String problem) {
   }
 
   static Trial ofLandlock() {
-    Confinement host = probe(null);
+    HostCapabilities host = probe(null);
     if (host.landlockAbi() < 1) {
       return new Trial(
           host,
@@ -77,7 +77,7 @@ record Trial(Confinement host, @Nullable String problem) {
       return new Trial(
           host,
           "it needs the supervisor, but "
-              + Holds.NO_LISTENER
+              + LinuxEnforcement.NO_LISTENER
               + "; run outside that layer, or use bubblewrap with protections waived");
     }
     return new Trial(
@@ -87,7 +87,7 @@ record Trial(Confinement host, @Nullable String problem) {
             : failure.getMessage() + "; allow seccomp, Landlock and process_vm_readv here");
   }
 
-  private static Confinement probe(@Nullable String bwrap) {
+  private static HostCapabilities probe(@Nullable String bwrap) {
     int abi =
         Math.max(
             0, Math.min(Landlock.abi(), Integer.getInteger(MAX_ABI_PROPERTY, Integer.MAX_VALUE)));
@@ -95,11 +95,12 @@ record Trial(Confinement host, @Nullable String problem) {
     int copy = Proc.copyDescriptor((int) ProcessHandle.current().pid(), own);
     Sys.close(own);
     Sys.close(copy);
-    return new Confinement(bwrap, false, abi, true, copy >= 0, Sys.isRoot());
+    return new HostCapabilities(bwrap, false, abi, true, copy >= 0, Sys.isRoot());
   }
 
-  private static Confinement with(Confinement host, boolean ownNetwork, boolean listener) {
-    return new Confinement(
+  private static HostCapabilities with(
+      HostCapabilities host, boolean ownNetwork, boolean listener) {
+    return new HostCapabilities(
         host.bubblewrap(),
         ownNetwork,
         host.landlockAbi(),
@@ -135,13 +136,13 @@ record Trial(Confinement host, @Nullable String problem) {
   /**
    * Runs the launcher itself as a command that does nothing. Returns why that failed, if it did.
    */
-  private static @Nullable SandboxException launch(Confinement host) {
+  private static @Nullable SandboxException launch(HostCapabilities host) {
     Set<Protection> waived = host.listener() ? Set.of() : EnumSet.allOf(Protection.class);
     Rules rules =
         Rules.resolve(
-            Settings.EMPTY,
+            CheckedSettings.EMPTY,
             waived,
-            new Surroundings("/", "/", List.of(), Surroundings.TempSpace.PRIVATE));
+            new PathContext("/", "/", List.of(), PathContext.TempSpace.PRIVATE));
     ProcessBuilder.Redirect none = ProcessBuilder.Redirect.DISCARD;
     Launch launch =
         new Launch(
@@ -158,7 +159,7 @@ record Trial(Confinement host, @Nullable String problem) {
                 rules.hosts(), null, Duration.ZERO, Map.of(), connection -> {}, refusal -> {}),
             refusal -> {});
     try {
-      int code = Session.start(launch, host, "trial").exit().join().code();
+      int code = LinuxCommand.start(launch, host, "trial").exit().join().code();
       return code == 0
           ? null
           : new SandboxException(

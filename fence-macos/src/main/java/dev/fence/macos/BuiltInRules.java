@@ -1,7 +1,7 @@
 package dev.fence.macos;
 
-import dev.fence.policy.BuiltIn;
-import dev.fence.policy.PathText;
+import dev.fence.rules.file.BuiltIn;
+import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 
 /** The built-in write protections, as filters over the folders that a survey found. */
 final class BuiltInRules {
-  private static final String GIT = Fit.WIDE.plain("/.git");
+  private static final String GIT = GlobTranslator.WIDE.plain("/.git");
 
   private final Survey survey;
   private final Set<String> paths = new TreeSet<>();
@@ -27,7 +27,7 @@ final class BuiltInRules {
             inGit.add(name);
           }
         });
-    unlisted = profile.define("in-unlisted-folder", Places.trees(survey.unlisted()));
+    unlisted = profile.define("in-unlisted-folder", PathFilters.trees(survey.unlisted()));
   }
 
   static boolean startsProtectedPath(String name) {
@@ -48,14 +48,16 @@ final class BuiltInRules {
   List<Filter> unwritable() {
     List<Filter> filters = new ArrayList<>();
     if (!paths.isEmpty()) {
-      filters.addAll(Places.from(survey.listed(), choice(paths) + Fit.AND_BELOW));
-      filters.add(inUnlisted(choice(paths) + Fit.AND_BELOW));
+      filters.addAll(PathFilters.from(survey.listed(), choice(paths) + GlobTranslator.AND_BELOW));
+      filters.add(inUnlisted(choice(paths) + GlobTranslator.AND_BELOW));
       filters.add(aroundModules(choice(paths)));
     }
     if (!inGit.isEmpty()) {
-      filters.addAll(Places.from(survey.gitDirectories(), choice(inGit) + Fit.AND_BELOW));
-      String nested = "(" + choice(List.of("modules", "worktrees")) + "(" + Fit.NAME + ")+)?";
-      filters.add(inUnlisted(GIT + nested + choice(inGit) + Fit.AND_BELOW));
+      filters.addAll(
+          PathFilters.from(survey.gitDirectories(), choice(inGit) + GlobTranslator.AND_BELOW));
+      String nested =
+          "(" + choice(List.of("modules", "worktrees")) + "(" + GlobTranslator.NAME + ")+)?";
+      filters.add(inUnlisted(GIT + nested + choice(inGit) + GlobTranslator.AND_BELOW));
       filters.add(aroundModules(GIT + nested + choice(inGit)));
       // As a file or a symlink, .git says where git finds both hooks and configuration.
       inHostFolders(GIT + "$").forEach(git -> filters.add(git.except(Filter.FOLDER)));
@@ -69,7 +71,8 @@ final class BuiltInRules {
    */
   List<Filter> uncreatable() {
     Set<String> leads = new TreeSet<>();
-    paths.forEach(path -> Places.above("/" + path).forEach(lead -> leads.add(lead.substring(1))));
+    paths.forEach(
+        path -> PathFilters.above("/" + path).forEach(lead -> leads.add(lead.substring(1))));
     return leads.isEmpty() ? List.of() : inHostFolders(choice(leads) + "$");
   }
 
@@ -79,7 +82,7 @@ final class BuiltInRules {
   }
 
   private List<Filter> inHostFolders(String regex) {
-    List<Filter> filters = new ArrayList<>(Places.from(survey.listed(), regex));
+    List<Filter> filters = new ArrayList<>(PathFilters.from(survey.listed(), regex));
     filters.add(inUnlisted(regex));
     return filters;
   }
@@ -90,10 +93,11 @@ final class BuiltInRules {
 
   /** Packages are exempt, but not those inside a protected folder. */
   private Filter aroundModules(String regex) {
-    return unlisted.and(Filter.regex(regex + Fit.ANY_NAMES + "/node_modules/"));
+    return unlisted.and(Filter.regex(regex + GlobTranslator.ANY_NAMES + "/node_modules/"));
   }
 
   private static String choice(Collection<String> relativePaths) {
-    return "/" + Fit.either(relativePaths.stream().map(Fit.WIDE::plain).toList());
+    return "/"
+        + GlobTranslator.either(relativePaths.stream().map(GlobTranslator.WIDE::plain).toList());
   }
 }

@@ -2,10 +2,10 @@ package dev.fence.macos;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fence.policy.PathText;
-import dev.fence.policy.Text;
 import dev.fence.spi.Egress;
 import dev.fence.spi.Launch;
+import dev.fence.text.PathText;
+import dev.fence.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,10 +24,10 @@ final class ChildEnvironment {
   private static final List<String> SSH_PROGRAMS = List.of("ssh", "scp", "sftp");
 
   private final Launch launch;
-  private final Scratch scratch;
+  private final CommandFolder scratch;
   private final List<Integer> proxy;
 
-  ChildEnvironment(Launch launch, Scratch scratch, Profile.Ports ports) {
+  ChildEnvironment(Launch launch, CommandFolder scratch, Profile.Ports ports) {
     this.launch = launch;
     this.scratch = scratch;
     this.proxy = ports.proxy();

@@ -3,7 +3,7 @@ package dev.fence.macos;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.fence.spi.Background;
+import dev.fence.task.Background;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -2,7 +2,7 @@ package dev.fence.macos;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fence.spi.Background;
+import dev.fence.task.Background;
 import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package dev.fence.macos;
 
-import dev.fence.policy.Devices;
-import dev.fence.policy.FileRules;
-import dev.fence.policy.Glob;
-import dev.fence.policy.PathRule;
-import dev.fence.policy.PathText;
+import dev.fence.rules.file.Devices;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.Glob;
+import dev.fence.rules.file.PathRule;
+import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -35,12 +35,12 @@ final class FileSection {
 
   private final FileRules files;
   private final Survey survey;
-  private final Scratch scratch;
+  private final CommandFolder scratch;
   private final ProfileText profile;
   private final BuiltInRules builtIns;
   private final List<Filter> hiddenByGlob;
 
-  FileSection(ProfileText profile, FileRules files, Survey survey, Scratch scratch) {
+  FileSection(ProfileText profile, FileRules files, Survey survey, CommandFolder scratch) {
     this.profile = profile;
     this.files = files;
     this.survey = survey;
@@ -57,10 +57,10 @@ final class FileSection {
     } else {
       // The loader opens the root folder before any program starts.
       profile.allow("file-read*", Filter.literal("/"));
-      profile.allow(READ, Places.granted(files.systemPaths()));
-      profile.allow(READ, Places.granted(files.readGrants()));
+      profile.allow(READ, PathFilters.granted(files.systemPaths()));
+      profile.allow(READ, PathFilters.granted(files.readGrants()));
     }
-    profile.allow(WRITE, Places.granted(files.writeGrants()));
+    profile.allow(WRITE, PathFilters.granted(files.writeGrants()));
     writeDevices();
 
     profile.heading("Files that are denied");
@@ -68,8 +68,8 @@ final class FileSection {
     profile.deny(WRITE, readOnly());
 
     profile.heading("Built-in protections");
-    profile.deny(WRITE, Places.trees(files.pinned().stream().map(PathRule::base).toList()));
-    profile.deny(WRITE, Places.trees(survey.linkTargets()));
+    profile.deny(WRITE, PathFilters.trees(files.pinned().stream().map(PathRule::base).toList()));
+    profile.deny(WRITE, PathFilters.trees(survey.linkTargets()));
     profile.deny(WRITE, builtIns.unwritable());
 
     writeTempSpace();
@@ -83,9 +83,9 @@ final class FileSection {
   private void writeDevices() {
     Devices devices = files.devices();
     Filter all = Filter.of("prefix", "/dev/");
-    List<Filter> open = new ArrayList<>(Places.exactly(Devices.MINIMAL));
-    open.addAll(Places.trees(MAC_DEVICES));
-    open.addAll(Places.granted(devices.allowed()));
+    List<Filter> open = new ArrayList<>(PathFilters.exactly(Devices.MINIMAL));
+    open.addAll(PathFilters.trees(MAC_DEVICES));
+    open.addAll(PathFilters.granted(devices.allowed()));
     profile.heading("Devices");
     if (devices.terminals()) {
       profile.allowAll("pseudo-tty");
@@ -105,8 +105,8 @@ final class FileSection {
     List<Filter> filters = new ArrayList<>(hiddenByGlob);
     for (PathRule deny : files.readDenies()) {
       if (deny.glob() == null) {
-        Filter reopened = Places.grantedBelow(deny.base(), files.readGrants());
-        filters.add(Filter.anyOf(Places.trees(starts(deny))).except(reopened));
+        Filter reopened = PathFilters.grantedBelow(deny.base(), files.readGrants());
+        filters.add(Filter.anyOf(PathFilters.trees(starts(deny))).except(reopened));
       }
     }
     return filters;
@@ -121,7 +121,7 @@ final class FileSection {
     List<String> named =
         files.readGrants().stream().filter(g -> g.glob() == null).map(PathRule::base).toList();
     Filter grantedFiles =
-        profile.define("granted-by-name", Places.exactly(named)).except(Filter.FOLDER);
+        profile.define("granted-by-name", PathFilters.exactly(named)).except(Filter.FOLDER);
     return covered(globs).stream().map(glob -> glob.except(grantedFiles)).toList();
   }
 
@@ -136,8 +136,8 @@ final class FileSection {
       Glob glob = deny.glob();
       filters.addAll(
           glob == null
-              ? Places.trees(starts(deny))
-              : Places.glob(starts(deny), glob.names(), Fit.WIDE));
+              ? PathFilters.trees(starts(deny))
+              : PathFilters.glob(starts(deny), glob.names(), GlobTranslator.WIDE));
     }
     return filters;
   }
@@ -155,13 +155,15 @@ final class FileSection {
   private void writeTempSpace() {
     profile.heading("Temp space: this command's, and no other command's");
     profile.deny(READ_WRITE, scratch.ofEveryCommand());
-    profile.allow(READ_WRITE, Places.trees(List.of(scratch.temp())));
-    profile.allow(READ, Places.trees(List.of(scratch.programs())));
+    profile.allow(READ_WRITE, PathFilters.trees(List.of(scratch.temp())));
+    profile.allow(READ, PathFilters.trees(List.of(scratch.programs())));
     for (PathRule deny : files.readDenies()) {
       Glob glob = deny.glob();
       if (glob != null && deny.everywhere()) {
         // Or else moving a folder here would uncover what it holds.
-        profile.deny(READ_WRITE, Places.glob(List.of(scratch.temp()), glob.names(), Fit.WIDE));
+        profile.deny(
+            READ_WRITE,
+            PathFilters.glob(List.of(scratch.temp()), glob.names(), GlobTranslator.WIDE));
       }
     }
   }
@@ -185,14 +187,14 @@ final class FileSection {
     fixed.addAll(survey.onDisk().values());
     fixed.add(scratch.root());
     ends.addAll(fixed);
-    ends.forEach(path -> fixed.addAll(Places.above(path)));
+    ends.forEach(path -> fixed.addAll(PathFilters.above(path)));
     fixed.removeIf(
         path -> files.writableRoots().stream().noneMatch(root -> PathText.isWithin(path, root)));
     fixed.add(scratch.temp());
 
-    Filter temp = Filter.anyOf(Places.trees(List.of(scratch.temp())));
+    Filter temp = Filter.anyOf(PathFilters.trees(List.of(scratch.temp())));
     profile.heading("What leads to a denied path stays where it is");
-    profile.deny(MOVE, Places.exactly(fixed));
+    profile.deny(MOVE, PathFilters.exactly(fixed));
     profile.deny(
         "file-write-create", builtIns.uncreatable().stream().map(f -> f.except(temp)).toList());
     profile.deny("file-write-unlink", builtIns.immovable().except(temp));

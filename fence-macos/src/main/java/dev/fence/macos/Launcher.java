@@ -6,10 +6,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fence.Limit;
 import dev.fence.SandboxException;
-import dev.fence.policy.PathText;
-import dev.fence.spi.Background;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Running;
+import dev.fence.task.Background;
+import dev.fence.text.PathText;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -61,7 +61,7 @@ final class Launcher {
   }
 
   /** Returns once the plan's program has been executed. The launcher removes the folders. */
-  static Launcher start(Plan plan, Launch.Stdio stdio, Scratch scratch) throws IOException {
+  static Launcher start(Plan plan, Launch.Stdio stdio, CommandFolder scratch) throws IOException {
     try (ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
       server.bind(UnixDomainSocketAddress.of(PathText.toPath(scratch.controlSocket())));
       Process process = stdio.applyTo(Tools.unconfined(commandLine(plan, scratch))).start();
@@ -74,7 +74,7 @@ final class Launcher {
   }
 
   /** The script goes in as an argument, so that there is no file for a command to replace. */
-  private static List<String> commandLine(Plan plan, Scratch scratch) throws IOException {
+  private static List<String> commandLine(Plan plan, CommandFolder scratch) throws IOException {
     List<String> argv = new ArrayList<>();
     if (plan.fileSize() > 0) {
       // Perl has no setrlimit. Only bash, of the system's shells, is sure to count in KiB.

@@ -1,9 +1,9 @@
 package dev.fence.macos;
 
-import dev.fence.policy.FileRules;
-import dev.fence.policy.HostRules;
 import dev.fence.policy.Key;
-import dev.fence.policy.Rules;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.host.HostRules;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -46,19 +46,19 @@ final class NetworkSection {
   }
 
   static void writeUnixSockets(
-      ProfileText profile, Rules rules, FileSection section, Scratch scratch) {
+      ProfileText profile, Rules rules, FileSection section, CommandFolder scratch) {
     FileRules files = rules.files();
-    List<Filter> temp = Places.trees(List.of(scratch.temp()));
+    List<Filter> temp = PathFilters.trees(List.of(scratch.temp()));
     profile.heading("Unix sockets");
     profile.allow("system-socket", new Filter("(socket-domain AF_UNIX)"));
-    profile.allow(LISTEN, Places.granted(files.writeGrants()));
+    profile.allow(LISTEN, PathFilters.granted(files.writeGrants()));
     if (rules.settings().flag(Key.ALLOW_ALL_UNIX_SOCKETS)) {
       profile.allow(CONNECT, Filter.of("prefix", "/"));
       profile.deny(CONNECT, section.hidden());
       profile.deny(CONNECT, section.readOnly());
       profile.deny(CONNECT, Filter.literal(RESOLVER));
     }
-    profile.allow(CONNECT, Places.granted(files.socketGrants()));
+    profile.allow(CONNECT, PathFilters.granted(files.socketGrants()));
     profile.deny(LISTEN + " " + CONNECT, scratch.ofEveryCommand());
     profile.allow(LISTEN + " " + CONNECT, temp);
   }

@@ -1,6 +1,6 @@
 package dev.fence.macos;
 
-import dev.fence.spi.Background;
+import dev.fence.task.Background;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package dev.fence.macos;
 
 import dev.fence.Protection;
 import dev.fence.policy.Key;
-import dev.fence.policy.Rules;
+import dev.fence.rules.Rules;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -32,7 +32,7 @@ final class Profile {
 
   private Profile() {}
 
-  static ProfileText of(Rules rules, Survey survey, Scratch scratch, Ports ports) {
+  static ProfileText of(Rules rules, Survey survey, CommandFolder scratch, Ports ports) {
     ProfileText profile = new ProfileText(scratch.tag());
     FileSection files = new FileSection(profile, rules.files(), survey, scratch);
     writeSystem(profile);
@@ -81,20 +81,22 @@ final class Profile {
     if (!pattern.contains("*")) {
       return Filter.of("global-name", pattern);
     }
-    return Filter.of("global-name-regex", "^" + starred(pattern, Fit.NARROW) + "$");
+    return Filter.of("global-name-regex", "^" + starred(pattern, GlobTranslator.NARROW) + "$");
   }
 
   /** Translates a name in which only a star is a wildcard. */
-  private static String starred(String pattern, Fit fit) {
+  private static String starred(String pattern, GlobTranslator fit) {
     return String.join("[^/]*", Stream.of(pattern.split("\\*+", -1)).map(fit::plain).toList());
   }
 
   private static void writePrograms(ProfileText profile, Rules rules) {
     List<String> names =
-        rules.commands().deniedPrograms().stream().map(name -> starred(name, Fit.WIDE)).toList();
+        rules.commands().deniedPrograms().stream()
+            .map(name -> starred(name, GlobTranslator.WIDE))
+            .toList();
     if (!names.isEmpty()) {
       profile.heading("Programs that are denied whatever their arguments");
-      profile.deny("process-exec", Filter.regex("/" + Fit.either(names) + "$"));
+      profile.deny("process-exec", Filter.regex("/" + GlobTranslator.either(names) + "$"));
     }
   }
 }

@@ -1,6 +1,6 @@
 package dev.fence.macos;
 
-import dev.fence.policy.Text;
+import dev.fence.text.Text;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -1,14 +1,14 @@
 package dev.fence.macos;
 
 import dev.fence.Violation.Kind;
-import dev.fence.policy.FileRules;
 import dev.fence.policy.Key;
-import dev.fence.policy.PathText;
-import dev.fence.policy.RealPath;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Text;
 import dev.fence.policy.Verdict;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.RealPath;
 import dev.fence.spi.Refusal;
+import dev.fence.text.PathText;
+import dev.fence.text.Text;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

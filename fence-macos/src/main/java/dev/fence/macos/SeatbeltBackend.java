@@ -3,15 +3,15 @@ package dev.fence.macos;
 import dev.fence.Protection;
 import dev.fence.net.LoopbackProxy;
 import dev.fence.policy.Key;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Surroundings;
-import dev.fence.policy.Text;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.PathContext;
 import dev.fence.spi.Backend;
-import dev.fence.spi.Cleanup;
-import dev.fence.spi.Hold;
 import dev.fence.spi.Launch;
+import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
+import dev.fence.task.Cleanup;
+import dev.fence.text.Text;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -65,14 +65,14 @@ public final class SeatbeltBackend implements Backend {
   }
 
   @Override
-  public Surroundings.TempSpace tempSpace() {
-    return Surroundings.TempSpace.TMPDIR_ONLY;
+  public PathContext.TempSpace tempSpace() {
+    return PathContext.TempSpace.TMPDIR_ONLY;
   }
 
   @Override
-  public Map<Protection, Hold> enforcement(Rules rules) {
+  public Map<Protection, ProtectionStatus> enforcement(Rules rules) {
     boolean reports = rules.wants(Protection.VIOLATION_REPORTS);
-    return Holds.of(rules, reports ? trials.get().logProblem() : Optional.empty());
+    return SeatbeltEnforcement.of(rules, reports ? trials.get().logProblem() : Optional.empty());
   }
 
   @Override
@@ -86,14 +86,14 @@ public final class SeatbeltBackend implements Backend {
     Profile.Ports ports = ports(launch, proxy);
     ChildEnvironment environment =
         new ChildEnvironment(
-            launch, new Scratch("/private/var/folders/xx/example/T", "0123456789"), ports);
+            launch, new CommandFolder("/private/var/folders/xx/example/T", "0123456789"), ports);
     List<String> notes = new ArrayList<>();
     notes.add("backend: seatbelt");
     notes.add("sandbox-exec -p <this profile> " + String.join(" ", environment.argv()));
     notes.add("in " + launch.directory());
     notes.add("The temp folder, the tag and the proxy's ports are examples.");
     environment.additions().forEach((name, value) -> notes.add(name + "=" + value));
-    Holds.of(rules, Optional.empty())
+    SeatbeltEnforcement.of(rules, Optional.empty())
         .forEach((protection, hold) -> notes.add(protection + ": " + hold.detail()));
     StringBuilder text = new StringBuilder();
     notes.forEach(note -> text.append("; ").append(Text.printable(note)).append('\n'));
@@ -102,7 +102,7 @@ public final class SeatbeltBackend implements Backend {
             Profile.of(
                     rules,
                     survey,
-                    new Scratch("/private/var/folders/xx/example/T", "0123456789"),
+                    new CommandFolder("/private/var/folders/xx/example/T", "0123456789"),
                     ports)
                 .printable())
         .toString();
@@ -125,14 +125,14 @@ public final class SeatbeltBackend implements Backend {
   private Running start(Launch launch, Cleanup cleanup) throws IOException {
     Rules rules = launch.rules();
     Tools tools = trials.get().tools();
-    ExposedPorts exposed = new ExposedPorts();
+    PortForwarder exposed = new PortForwarder();
     cleanup.add(exposed);
     launch.exposed().forEach(exposed::expose);
     Profile.Ports ports = ports(launch, startProxy(launch, cleanup));
     Surveyor surveyor = new Surveyor(rules.files());
     trials.get().requireAccepted(rules, surveyor.survey(), ports);
 
-    Scratch scratch = Scratch.in(trials.get().tempRoot());
+    CommandFolder scratch = CommandFolder.in(trials.get().tempRoot());
     cleanup.add(scratch::remove);
     scratch.create();
     ChildEnvironment environment = new ChildEnvironment(launch, scratch, ports);

@@ -1,9 +1,9 @@
 package dev.fence.macos;
 
-import dev.fence.spi.Background;
-import dev.fence.spi.Cleanup;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Running;
+import dev.fence.task.Background;
+import dev.fence.task.Cleanup;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;

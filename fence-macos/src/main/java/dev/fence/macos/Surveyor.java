@@ -2,12 +2,12 @@ package dev.fence.macos;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import dev.fence.policy.BuiltIn;
-import dev.fence.policy.FileRules;
-import dev.fence.policy.PathRule;
-import dev.fence.policy.PathText;
-import dev.fence.policy.RealPath;
-import dev.fence.spi.Background;
+import dev.fence.rules.file.BuiltIn;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.PathRule;
+import dev.fence.rules.file.RealPath;
+import dev.fence.task.Background;
+import dev.fence.text.PathText;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -55,7 +55,7 @@ final class Surveyor {
 
   Surveyor(FileRules files) {
     this.files = files;
-    String work = files.surroundings().directory();
+    String work = files.context().directory();
     List<String> near = new ArrayList<>();
     List<String> far = new ArrayList<>();
     for (String root : files.writableRoots()) {
@@ -99,7 +99,7 @@ final class Surveyor {
   private boolean belongsToHost(String folder) {
     return !files.protectedPaths().isCreated(folder)
         && !PathText.names(folder).contains("node_modules")
-        && !Scratch.isScratch(folder);
+        && !CommandFolder.isScratch(folder);
   }
 
   /** A grant such as ~/.config starts in the middle of protected names. */

@@ -1,7 +1,7 @@
 package dev.fence.macos;
 
 import dev.fence.SandboxException;
-import dev.fence.policy.PathText;
+import dev.fence.text.PathText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;

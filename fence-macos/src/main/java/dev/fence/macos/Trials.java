@@ -1,14 +1,14 @@
 package dev.fence.macos;
 
 import dev.fence.SandboxException;
-import dev.fence.policy.FileRules;
-import dev.fence.policy.PathText;
-import dev.fence.policy.RealPath;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Settings;
-import dev.fence.policy.Surroundings;
-import dev.fence.policy.Text;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.PathContext;
+import dev.fence.rules.file.RealPath;
 import dev.fence.spi.Launch;
+import dev.fence.text.PathText;
+import dev.fence.text.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ProcessBuilder.Redirect;
@@ -79,10 +79,9 @@ final class Trials {
       }
     }
     try {
-      Surroundings nowhere =
-          new Surroundings("/", "/", List.of(), Surroundings.TempSpace.TMPDIR_ONLY);
-      Rules rules = Rules.resolve(Settings.EMPTY, Set.of(), nowhere);
-      Scratch scratch = Scratch.in(tempRoot());
+      PathContext nowhere = new PathContext("/", "/", List.of(), PathContext.TempSpace.TMPDIR_ONLY);
+      Rules rules = Rules.resolve(CheckedSettings.EMPTY, Set.of(), nowhere);
+      CommandFolder scratch = CommandFolder.in(tempRoot());
       Outcome outcome =
           run(
               Profile.of(rules, new Surveyor(rules.files()).survey(), scratch, Profile.Ports.NONE),
@@ -108,7 +107,7 @@ final class Trials {
   synchronized Optional<String> logProblem() {
     if (logProblem == null) {
       try {
-        DenialLog.follow(tools, Scratch.in("/").tag(), denial -> {}).close();
+        DenialLog.follow(tools, CommandFolder.in("/").tag(), denial -> {}).close();
         logProblem = "";
       } catch (IOException | SandboxException e) {
         logProblem = e.getMessage() + "; it is open to administrators' accounts only";
@@ -125,7 +124,7 @@ final class Trials {
     if (accepted.contains(rules.files())) {
       return;
     }
-    Scratch scratch = Scratch.in(tempRoot());
+    CommandFolder scratch = CommandFolder.in(tempRoot());
     Outcome outcome = run(Profile.of(rules, survey, scratch, ports), scratch, List.of(Tools.TRUE));
     // The policy is free to forbid the trial's program.
     boolean complained =
@@ -140,7 +139,7 @@ final class Trials {
     accepted.add(rules.files());
   }
 
-  private Outcome run(ProfileText profile, Scratch scratch, List<String> command)
+  private Outcome run(ProfileText profile, CommandFolder scratch, List<String> command)
       throws IOException {
     List<String> argv = new ArrayList<>(List.of(tools.sandboxExec(), "-p", profile.source()));
     argv.addAll(command);

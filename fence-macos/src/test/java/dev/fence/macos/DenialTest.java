@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
+import dev.fence.rules.CheckedSettings;
 import dev.fence.spi.Refusal;
 import java.util.List;
 import java.util.Optional;
@@ -84,7 +85,7 @@ class DenialTest {
   void namesTheRuleAndTheRemedy(
       String operation, String logged, String kind, String target, String advice, boolean noise) {
     Settings settings =
-        Settings.EMPTY
+        CheckedSettings.EMPTY
             .with(Key.ALLOW_WRITE, ".")
             .with(Key.DENY_READ, "key")
             .with(Key.DENY_COMMANDS, "decoy");

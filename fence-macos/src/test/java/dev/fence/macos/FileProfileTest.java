@@ -4,8 +4,9 @@ import static dev.fence.macos.Planned.SCRATCH;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.policy.Key;
-import dev.fence.policy.Rules;
 import dev.fence.policy.Settings;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.Rules;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What the profile says about files where the policy's own answer is not the whole story. */
 class FileProfileTest {
-  private static final Settings WORKSPACE = Settings.EMPTY.with(Key.ALLOW_WRITE, ".");
+  private static final Settings WORKSPACE = CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, ".");
   private static final String DEEP = "d/".repeat(Surveyor.MAX_DEPTH + 1);
 
   private String top;
@@ -172,7 +173,7 @@ class FileProfileTest {
   @Test
   void deniesHoldInAnyCaseAndUnicodeFormButGrantsDoNotSpread() throws IOException {
     plan(
-        Settings.EMPTY
+        CheckedSettings.EMPTY
             .with(Key.ALLOW_WRITE, List.of("open", "*.log"))
             .with(Key.DENY_WRITE, List.of("**/*.pem", "**/cl\u00e9", "open/r\u00e9sum\u00e9")),
         "open/");
@@ -185,7 +186,7 @@ class FileProfileTest {
   @Test
   void rulesReachThePathsThatTheKernelSees() throws IOException {
     plan(
-        Settings.EMPTY
+        CheckedSettings.EMPTY
             .with(Key.ALLOW_WRITE, "/tmp/absent.test")
             .with(Key.DENY_READ, List.of("/etc/absent.test", "/System/Volumes/Data/Users/a.test")));
     assertThat(writable("/private/tmp/absent.test/x")).isTrue();
@@ -194,12 +195,12 @@ class FileProfileTest {
 
   @Test
   void tempSpaceIsOpenToItsCommandAloneWhateverThePolicySays() throws IOException {
-    plan(Settings.EMPTY.with(Key.STRICT_DENY_READ, true).with(Key.DENY_READ, "/private"));
+    plan(CheckedSettings.EMPTY.with(Key.STRICT_DENY_READ, true).with(Key.DENY_READ, "/private"));
     assertThat(writable(SCRATCH.temp() + "/.bashrc") && readable(SCRATCH.temp() + "/x")).isTrue();
     assertThat(may("file-write-unlink", SCRATCH.temp())).isFalse();
 
-    plan(Settings.EMPTY.with(Key.ALLOW_WRITE, "/private/var/folders/ab"));
-    Scratch other = new Scratch(SCRATCH.root(), "abcdef0123");
+    plan(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, "/private/var/folders/ab"));
+    CommandFolder other = new CommandFolder(SCRATCH.root(), "abcdef0123");
     assertThat(writable(SCRATCH.root() + "/x")).isTrue();
     assertThat(List.of(other.temp() + "/x", other.controlSocket(), SCRATCH.controlSocket()))
         .noneMatch(path -> writable(path) || readable(path) || may("network-outbound", path));
@@ -210,18 +211,18 @@ class FileProfileTest {
   @Test
   void devicesFollowTheirOwnRules() throws IOException {
     Map<String, String> own = Map.of("path", "/dev/ttys004", "extension", "com.apple.sandbox.pty");
-    plan(Settings.EMPTY.with(Key.ALLOW_WRITE, "/dev").with(Key.ALLOW_DEVICES, "/dev/cu.*"));
+    plan(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, "/dev").with(Key.ALLOW_DEVICES, "/dev/cu.*"));
     assertThat(List.of("/dev/null", "/dev/fd/1", "/dev/cu.usb")).allMatch(this::writable);
     assertThat(List.of("/dev/disk0", "/dev/ptmx", "/dev/ttys004")).noneMatch(this::readable);
     assertThat(may("file-ioctl", "/dev/ttys004")).isTrue();
     assertThat(profile.allows("file-ioctl", Map.of("path", "/dev/tty", "ioctl-command", "TIOCSTI")))
         .isFalse();
 
-    plan(Settings.EMPTY.with(Key.ALLOW_PTY, true));
+    plan(CheckedSettings.EMPTY.with(Key.ALLOW_PTY, true));
     assertThat(writable("/dev/ptmx") && profile.allows("file-read-data", own)).isTrue();
     assertThat(readable("/dev/ttys004")).isFalse();
 
-    plan(Settings.EMPTY.with(Key.DEVICES_MODE, "host").with(Key.DENY_READ, "/dev/disk1"));
+    plan(CheckedSettings.EMPTY.with(Key.DEVICES_MODE, "host").with(Key.DENY_READ, "/dev/disk1"));
     assertThat(readable("/dev/disk0")).isTrue();
     assertThat(readable("/dev/disk1")).isFalse();
   }

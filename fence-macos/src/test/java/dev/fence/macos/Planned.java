@@ -1,9 +1,9 @@
 package dev.fence.macos;
 
-import dev.fence.policy.PathText;
-import dev.fence.policy.Rules;
 import dev.fence.policy.Settings;
-import dev.fence.policy.Surroundings;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.PathContext;
+import dev.fence.text.PathText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,7 +12,8 @@ import java.util.Set;
 
 /** Resolves policies and reads their profiles, for tests that start no process. */
 final class Planned {
-  static final Scratch SCRATCH = new Scratch("/private/var/folders/ab/user/T", "0123456789");
+  static final CommandFolder SCRATCH =
+      new CommandFolder("/private/var/folders/ab/user/T", "0123456789");
 
   private Planned() {}
 
@@ -20,7 +21,7 @@ final class Planned {
     return Rules.resolve(
         settings,
         Set.of(),
-        new Surroundings(directory, directory, List.of(), Surroundings.TempSpace.TMPDIR_ONLY));
+        new PathContext(directory, directory, List.of(), PathContext.TempSpace.TMPDIR_ONLY));
   }
 
   static String source(Rules rules, Profile.Ports ports) {

@@ -2,14 +2,15 @@ package dev.fence.macos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence.policy.FileRules;
-import dev.fence.policy.Glob;
 import dev.fence.policy.Key;
-import dev.fence.policy.PathText;
-import dev.fence.policy.RealPath;
-import dev.fence.policy.Rules;
 import dev.fence.policy.Settings;
-import dev.fence.policy.Text;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.Glob;
+import dev.fence.rules.file.RealPath;
+import dev.fence.text.PathText;
+import dev.fence.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -132,7 +133,7 @@ class ProfileAgreementTest {
   private String disagreement(FileRules files, ProfileReader profile, String path, boolean exact) {
     // To write below a folder that is not there, a command has to make it.
     String fresh = null;
-    for (String above : Places.above(path)) {
+    for (String above : PathFilters.above(path)) {
       fresh = Files.exists(PathText.toPath(above)) ? fresh : above;
     }
     // To a Mac both Unicode forms are one file, so a grant of either opens it.
@@ -168,7 +169,7 @@ class ProfileAgreementTest {
 
   private static Settings policy(Random random, List<String> names, List<String> wildcards) {
     Settings settings =
-        Settings.EMPTY
+        CheckedSettings.EMPTY
             .with(Key.DEFAULT_DENY_READ, random.nextInt(4) == 0)
             .with(Key.STRICT_DENY_READ, random.nextInt(8) == 0)
             .with(Key.ALLOW_GIT_CONFIG, random.nextInt(4) == 0)

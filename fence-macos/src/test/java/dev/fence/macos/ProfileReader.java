@@ -3,7 +3,7 @@ package dev.fence.macos;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence.policy.PathText;
+import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,11 +2,11 @@ package dev.fence.macos;
 
 import dev.fence.Protection;
 import dev.fence.Sandbox;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Surroundings;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.PathContext;
 import dev.fence.spi.Backend;
-import dev.fence.spi.Hold;
 import dev.fence.spi.Launch;
+import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Running;
 import java.io.IOException;
 import java.io.InputStream;
@@ -79,12 +79,12 @@ public final class StandInBackend implements Backend {
   }
 
   @Override
-  public Surroundings.TempSpace tempSpace() {
+  public PathContext.TempSpace tempSpace() {
     return real.tempSpace();
   }
 
   @Override
-  public Map<Protection, Hold> enforcement(Rules rules) {
+  public Map<Protection, ProtectionStatus> enforcement(Rules rules) {
     return real.enforcement(rules);
   }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
+import dev.fence.rules.CheckedSettings;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -29,7 +30,7 @@ class SystemProfileTest {
 
   @Test
   void anAllowedHostOpensNothingButTheProxy() {
-    plan(Settings.EMPTY.with(Key.ALLOWED_DOMAINS, "*"));
+    plan(CheckedSettings.EMPTY.with(Key.ALLOWED_DOMAINS, "*"));
     assertThat(List.of("tcp localhost:3128", "tcp localhost:1080")).allMatch(this::reaches);
     assertThat(
             List.of(
@@ -43,12 +44,12 @@ class SystemProfileTest {
 
   @Test
   void localPortsOpenOneByOneOrAllButTheDenied() {
-    plan(Settings.EMPTY.with(Key.LOCAL_PORTS, "5432"));
+    plan(CheckedSettings.EMPTY.with(Key.LOCAL_PORTS, "5432"));
     assertThat(reaches("tcp localhost:5432")).isTrue();
     assertThat(reaches("tcp localhost:5433")).isFalse();
 
     plan(
-        Settings.EMPTY
+        CheckedSettings.EMPTY
             .with(Key.ALLOW_LOCAL_OUTBOUND, true)
             .with(Key.DENIED_DOMAINS, "localhost:22"));
     assertThat(reaches("tcp localhost:5433")).isTrue();
@@ -57,12 +58,12 @@ class SystemProfileTest {
 
   @Test
   void listeningTakesAGrantAndOpensNoWayOut() {
-    plan(Settings.EMPTY);
+    plan(CheckedSettings.EMPTY);
     assertThat(listens("tcp localhost:8080")).isTrue();
     assertThat(listens("tcp localhost:8081") || listens("udp localhost:8081")).isFalse();
     assertThat(profile.allows("network-bind", Map.of("local", "udp 0.0.0.0:0"))).isTrue();
 
-    plan(Settings.EMPTY.with(Key.ALLOW_LOCAL_BINDING, true));
+    plan(CheckedSettings.EMPTY.with(Key.ALLOW_LOCAL_BINDING, true));
     assertThat(listens("tcp localhost:8081")).isTrue();
     assertThat(reaches("tcp localhost:8081")).isFalse();
   }
@@ -70,13 +71,16 @@ class SystemProfileTest {
   @Test
   void unixSocketsGoByPath() {
     plan(
-        Settings.EMPTY.with(Key.ALLOW_WRITE, ".").with(Key.ALLOW_UNIX_SOCKETS, "/run.test/*.sock"));
+        CheckedSettings.EMPTY
+            .with(Key.ALLOW_WRITE, ".")
+            .with(Key.ALLOW_UNIX_SOCKETS, "/run.test/*.sock"));
     assertThat(List.of("/run.test/a.sock", Planned.SCRATCH.temp() + "/.java_pid7"))
         .allMatch(this::reaches);
     assertThat(List.of("/run.test/a", "/work.test/s", Planned.SCRATCH.root() + "/.java_pid7"))
         .noneMatch(this::reaches);
 
-    plan(Settings.EMPTY.with(Key.ALLOW_ALL_UNIX_SOCKETS, true).with(Key.DENY_READ, "hidden"));
+    plan(
+        CheckedSettings.EMPTY.with(Key.ALLOW_ALL_UNIX_SOCKETS, true).with(Key.DENY_READ, "hidden"));
     assertThat(reaches("/work.test/s")).isTrue();
     assertThat(List.of("/work.test/hidden/s", NetworkSection.RESOLVER, "tcp localhost:22"))
         .noneMatch(this::reaches);
@@ -85,7 +89,7 @@ class SystemProfileTest {
   @Test
   void machServicesGoByNameOrPattern() {
     plan(
-        Settings.EMPTY
+        CheckedSettings.EMPTY
             .with(Key.MACH_LOOKUP, List.of("test.one", "test.many.*", "\") (allow default"))
             .with(Key.MACH_REGISTER, "test.own"));
     assertThat(List.of("test.one", "test.many.a.b", "com.apple.system.opendirectoryd.libinfo"))
@@ -98,7 +102,7 @@ class SystemProfileTest {
 
   @Test
   void onlyProgramsThatAreDeniedWholeCannotBeExecuted() {
-    plan(Settings.EMPTY.with(Key.DENY_COMMANDS, List.of("c++", "git push")));
+    plan(CheckedSettings.EMPTY.with(Key.DENY_COMMANDS, List.of("c++", "git push")));
     assertThat(List.of("/usr/bin/c++", "/sbin/shutdown", "/opt/mkfs.ext4", "/x/C++"))
         .noneMatch(path -> profile.allowsFile("process-exec", path));
     assertThat(List.of("/usr/bin/git", "/usr/bin/cc", "/c++/tool"))
@@ -107,7 +111,7 @@ class SystemProfileTest {
 
   @Test
   void otherProcessesAreOutOfReach() {
-    plan(Settings.EMPTY);
+    plan(CheckedSettings.EMPTY);
     for (String operation : List.of("signal", "process-info-pidinfo")) {
       assertThat(profile.allows(operation, Map.of("target", "same-sandbox"))).isTrue();
       assertThat(profile.allows(operation, Map.of("target", "others"))).isFalse();

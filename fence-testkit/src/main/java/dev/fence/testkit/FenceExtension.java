@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fence.Sandbox;
 import dev.fence.SandboxException;
-import dev.fence.testkit.engine.Configuration;
+import dev.fence.testkit.config.Configuration;
 import dev.fence.testkit.fork.ForkMain;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;

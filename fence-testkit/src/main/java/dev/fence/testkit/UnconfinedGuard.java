@@ -1,6 +1,6 @@
 package dev.fence.testkit;
 
-import dev.fence.testkit.engine.Unconfined;
+import dev.fence.testkit.config.Unconfined;
 import dev.fence.testkit.fork.ForkMain;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;

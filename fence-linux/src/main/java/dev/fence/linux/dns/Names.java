@@ -1,8 +1,8 @@
 package dev.fence.linux.dns;
 
-import dev.fence.policy.Host;
-import dev.fence.policy.HostRules;
 import dev.fence.policy.Verdict;
+import dev.fence.rules.host.Host;
+import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Egress;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;

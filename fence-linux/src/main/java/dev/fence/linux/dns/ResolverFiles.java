@@ -2,7 +2,7 @@ package dev.fence.linux.dns;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.fence.policy.Host;
+import dev.fence.rules.host.Host;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;

@@ -2,7 +2,7 @@ package dev.fence.linux.kernel;
 
 import com.sun.jna.Native;
 import com.sun.jna.Pointer;
-import dev.fence.policy.PathText;
+import dev.fence.text.PathText;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;

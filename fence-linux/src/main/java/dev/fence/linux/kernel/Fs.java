@@ -2,7 +2,7 @@ package dev.fence.linux.kernel;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence.policy.PathText;
+import dev.fence.text.PathText;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;

@@ -1,6 +1,6 @@
 package dev.fence.linux.kernel;
 
-import dev.fence.policy.PathText;
+import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;

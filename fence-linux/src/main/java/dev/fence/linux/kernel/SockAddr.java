@@ -1,6 +1,6 @@
 package dev.fence.linux.kernel;
 
-import dev.fence.policy.PathText;
+import dev.fence.text.PathText;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;

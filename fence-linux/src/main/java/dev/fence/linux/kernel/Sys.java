@@ -2,7 +2,7 @@ package dev.fence.linux.kernel;
 
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
-import dev.fence.spi.Cleanup;
+import dev.fence.task.Cleanup;
 
 /** Makes raw system calls, so that neither the C library's age nor its kind matters. */
 public final class Sys {

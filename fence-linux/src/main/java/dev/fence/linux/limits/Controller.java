@@ -2,7 +2,7 @@ package dev.fence.linux.limits;
 
 import dev.fence.Protection;
 import dev.fence.linux.kernel.Fs;
-import dev.fence.policy.Limits;
+import dev.fence.rules.Limits;
 import java.util.Locale;
 
 /** The cgroup controllers that hold limits, and their files in both versions of the interface. */

@@ -3,12 +3,12 @@ package dev.fence.linux.limits;
 import dev.fence.Limit;
 import dev.fence.Protection;
 import dev.fence.linux.kernel.Proc;
-import dev.fence.linux.supervisor.Members;
-import dev.fence.policy.Limits;
-import dev.fence.policy.Rules;
-import dev.fence.spi.Background;
-import dev.fence.spi.Hold;
+import dev.fence.linux.process.ProcessTree;
+import dev.fence.rules.Limits;
+import dev.fence.rules.Rules;
+import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Running;
+import dev.fence.task.Background;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -26,7 +26,7 @@ public final class Limiter implements AutoCloseable {
   private final Limits limits;
   private final Set<Controller> measured;
   private final Cgroups cgroups;
-  private final Members members;
+  private final ProcessTree members;
   private final Runnable kill;
   private final boolean needsWatching;
   private final AtomicReference<@Nullable Limit> reached = new AtomicReference<>();
@@ -38,7 +38,7 @@ public final class Limiter implements AutoCloseable {
   private int tasksAtMost = 1;
 
   /** Makes the cgroups. */
-  public Limiter(Rules rules, Members members, Runnable kill) {
+  public Limiter(Rules rules, ProcessTree members, Runnable kill) {
     this.limits = rules.limits();
     this.members = members;
     this.kill = kill;
@@ -57,22 +57,25 @@ public final class Limiter implements AutoCloseable {
   }
 
   /** Says how the limits would be held. It finds out by making the cgroups, and removes them. */
-  public static Map<Protection, Hold> holds(Rules rules) {
-    Map<Protection, Hold> holds = new EnumMap<>(Protection.class);
+  public static Map<Protection, ProtectionStatus> holds(Rules rules) {
+    Map<Protection, ProtectionStatus> holds = new EnumMap<>(Protection.class);
     try (Cgroups trial = new Cgroups(wanted(rules), rules.limits())) {
       for (Controller controller : Controller.values()) {
-        Hold hold =
+        ProtectionStatus hold =
             trial.holds(controller)
-                ? Hold.kernel("a cgroup")
-                : Hold.supervised(
+                ? ProtectionStatus.kernel("a cgroup")
+                : ProtectionStatus.supervised(
                     "measured every " + POLL_MILLIS + " ms, since no cgroup can be made");
         holds.put(
-            controller.protection, controller.isSet(rules.limits()) ? hold : Hold.NOT_REQUESTED);
+            controller.protection,
+            controller.isSet(rules.limits()) ? hold : ProtectionStatus.NOT_REQUESTED);
       }
     }
     holds.put(
         Protection.FILE_SIZE_LIMIT,
-        rules.limits().fileSize() > 0 ? Hold.kernel("RLIMIT_FSIZE") : Hold.NOT_REQUESTED);
+        rules.limits().fileSize() > 0
+            ? ProtectionStatus.kernel("RLIMIT_FSIZE")
+            : ProtectionStatus.NOT_REQUESTED);
     return holds;
   }
 

@@ -2,7 +2,7 @@ package dev.fence.linux.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence.policy.PathText;
+import dev.fence.text.PathText;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;

@@ -3,9 +3,9 @@ package dev.fence.linux.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence.linux.kernel.Fs;
-import dev.fence.policy.Devices;
-import dev.fence.policy.PathRule;
-import dev.fence.policy.PathText;
+import dev.fence.rules.file.Devices;
+import dev.fence.rules.file.PathRule;
+import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -25,7 +25,7 @@ public final class BubblewrapArguments {
 
   /** Returns the argv, up to where the program to run is appended. */
   public static List<String> of(
-      Confinement host, FileBoundary boundary, Devices devices, String directory) {
+      HostCapabilities host, FileBoundary boundary, Devices devices, String directory) {
     BubblewrapArguments out = new BubblewrapArguments(boundary);
     out.add(requireNonNull(host.bubblewrap()), "--unshare-pid", "--as-pid-1", "--unshare-ipc");
     if (!host.ownNetwork()) {

@@ -4,14 +4,14 @@ import dev.fence.Protection;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Sys;
-import dev.fence.policy.Devices;
-import dev.fence.policy.FileRules;
-import dev.fence.policy.Glob;
-import dev.fence.policy.PathRule;
-import dev.fence.policy.PathText;
-import dev.fence.policy.RealPath;
-import dev.fence.policy.Rules;
-import dev.fence.policy.Surroundings;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.Devices;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.Glob;
+import dev.fence.rules.file.PathContext;
+import dev.fence.rules.file.PathRule;
+import dev.fence.rules.file.RealPath;
+import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -34,7 +34,7 @@ public final class FileBoundary {
 
   private final Rules rules;
   private final FileRules files;
-  private final Confinement host;
+  private final HostCapabilities host;
   private final List<String> shown = new ArrayList<>();
   private final Set<String> widened = new HashSet<>();
   final AccessTree tree;
@@ -60,12 +60,12 @@ public final class FileBoundary {
    *
    * @param needed the command's directory and program, which a private temp folder must show
    */
-  public FileBoundary(Rules rules, Confinement host, List<RealPath> needed) {
+  public FileBoundary(Rules rules, HostCapabilities host, List<RealPath> needed) {
     this.rules = rules;
     this.files = rules.files();
     this.host = host;
     tree = new AccessTree(policyAccess("/"));
-    shown.add(files.surroundings().directory());
+    shown.add(files.context().directory());
     for (RealPath path : needed) {
       links.putAll(path.links());
       if (!FileRules.TEMP_ROOTS.contains(path.path())) {
@@ -236,12 +236,12 @@ public final class FileBoundary {
   }
 
   private boolean isAboveHome(String folder) {
-    String home = files.surroundings().home();
+    String home = files.context().home();
     return folder.equals("/")
         || (!folder.equals(home)
             && PathText.isWithin(home, folder)
             && !FileRules.TEMP_ROOTS.contains(folder)
-            && !PathText.isWithin(folder, files.surroundings().directory()));
+            && !PathText.isWithin(folder, files.context().directory()));
   }
 
   /**
@@ -249,7 +249,7 @@ public final class FileBoundary {
    * of the home folder to the kernel for the sake of a cache that does not exist yet.
    */
   public static boolean isCreatedForTheRun(FileRules files, PathRule grant) {
-    Surroundings around = files.surroundings();
+    PathContext around = files.context();
     return grant.folder()
         && grant.glob() == null
         && PathText.isWithin(grant.base(), around.home())

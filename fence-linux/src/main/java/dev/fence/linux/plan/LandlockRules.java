@@ -4,10 +4,10 @@ import dev.fence.Protection;
 import dev.fence.SandboxException;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Landlock;
-import dev.fence.policy.Devices;
 import dev.fence.policy.Key;
-import dev.fence.policy.PathText;
-import dev.fence.policy.Rules;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.Devices;
+import dev.fence.text.PathText;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ public final class LandlockRules {
   private final long scopes;
 
   /** Plans the ruleset. */
-  public LandlockRules(Rules rules, Confinement host, FileBoundary boundary) {
+  public LandlockRules(Rules rules, HostCapabilities host, FileBoundary boundary) {
     int abi = host.landlockAbi();
     tree = boundary.tree;
     boolean noOutsideSockets =

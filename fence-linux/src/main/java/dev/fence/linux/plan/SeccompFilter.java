@@ -60,7 +60,7 @@ public final class SeccompFilter {
   }
 
   /** Returns the filter, which the caller must not change. */
-  public static byte[] forThisHost(Confinement host, boolean nesting, Set<Trap> traps) {
+  public static byte[] forThisHost(HostCapabilities host, boolean nesting, Set<Trap> traps) {
     return COMPILED.computeIfAbsent(
         List.of(
             host.namespaces(),
@@ -71,7 +71,8 @@ public final class SeccompFilter {
         key -> Bpf.compile(requireNonNull(Arch.HOST), table(host, nesting, traps)));
   }
 
-  static Map<Syscall, List<Bpf.Clause>> table(Confinement host, boolean nesting, Set<Trap> traps) {
+  static Map<Syscall, List<Bpf.Clause>> table(
+      HostCapabilities host, boolean nesting, Set<Trap> traps) {
     SeccompFilter filter = new SeccompFilter(traps);
     filter.when(SENDMSG, ALLOW, is(3, (int) COOKIE), upperHalfIs(3, (int) (COOKIE >>> 32)));
     filter.dangerousCalls();
@@ -109,7 +110,7 @@ public final class SeccompFilter {
     when(CLONE, forbid, hasAny(0, Proc.CLONE_NAMESPACES));
   }
 
-  private void socketKinds(Confinement host) {
+  private void socketKinds(HostCapabilities host) {
     when(
         SOCKET, host.namespaces() || host.copiesDescriptors() ? ALLOW : NOTIFY, is(0, Net.AF_UNIX));
     when(SOCKET, ALLOW, is(0, Net.AF_NETLINK), is(2, Net.NETLINK_ROUTE));
@@ -144,7 +145,7 @@ public final class SeccompFilter {
     }
   }
 
-  private void trap(Trap trap, Confinement host, Set<Trap> all) {
+  private void trap(Trap trap, HostCapabilities host, Set<Trap> all) {
     switch (trap) {
       case EXEC -> always(NOTIFY, EXECVE, EXECVEAT);
       case READS -> always(NOTIFY, OPEN, OPENAT);
@@ -173,7 +174,7 @@ public final class SeccompFilter {
     }
   }
 
-  private void otherProcesses(Confinement host) {
+  private void otherProcesses(HostCapabilities host) {
     // This limit means nothing to the kernel any more, and marks the sandbox's processes.
     when(SETRLIMIT, errno(Errno.EPERM), is(0, Proc.RLIMIT_LOCKS));
     when(PRLIMIT64, ALLOW, is(2, 0), upperHalfIs(2, 0), is(0, 0));

@@ -2,9 +2,9 @@ package dev.fence.linux.plan;
 
 import dev.fence.Protection;
 import dev.fence.linux.kernel.Landlock;
-import dev.fence.policy.FileRules;
 import dev.fence.policy.Key;
-import dev.fence.policy.Rules;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.FileRules;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -24,7 +24,7 @@ public enum Trap {
   FORKS;
 
   /** Returns the groups that the wanted protections need. */
-  public static Set<Trap> needed(Rules rules, Confinement host, FileBoundary boundary) {
+  public static Set<Trap> needed(Rules rules, HostCapabilities host, FileBoundary boundary) {
     Set<Trap> traps = EnumSet.noneOf(Trap.class);
     if (!host.listener()) {
       return traps;
@@ -62,7 +62,7 @@ public enum Trap {
   }
 
   /** Returns why the kernel alone cannot hold the read rules, or null if it can. */
-  static @Nullable String readsCause(Rules rules, Confinement host, FileBoundary boundary) {
+  static @Nullable String readsCause(Rules rules, HostCapabilities host, FileBoundary boundary) {
     FileRules files = rules.files();
     if (boundary.readsWidenedBy != null || host.namespaces()) {
       return boundary.readsWidenedBy;
@@ -75,7 +75,7 @@ public enum Trap {
   }
 
   /** Returns why the kernel alone cannot hold the write grants, or null if it can. */
-  static @Nullable String writesCause(Confinement host, FileBoundary boundary) {
+  static @Nullable String writesCause(HostCapabilities host, FileBoundary boundary) {
     if (boundary.writesWidenedBy == null
         && !host.namespaces()
         && host.landlockAbi() < Landlock.ABI_TRUNCATE) {
@@ -84,7 +84,7 @@ public enum Trap {
     return boundary.writesWidenedBy;
   }
 
-  static boolean holdsMetadata(Confinement host, FileBoundary boundary) {
+  static boolean holdsMetadata(HostCapabilities host, FileBoundary boundary) {
     return host.namespaces()
         && boundary.writesWidenedBy == null
         && boundary.sharedTemp.isEmpty()

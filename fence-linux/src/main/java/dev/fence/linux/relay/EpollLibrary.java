@@ -4,7 +4,7 @@ import dev.fence.linux.kernel.Arch;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Sys;
-import dev.fence.spi.Background;
+import dev.fence.task.Background;
 import io.netty.channel.epoll.Epoll;
 import io.netty.util.internal.logging.InternalLogger;
 import io.netty.util.internal.logging.InternalLoggerFactory;

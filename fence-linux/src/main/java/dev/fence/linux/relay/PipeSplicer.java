@@ -2,7 +2,7 @@ package dev.fence.linux.relay;
 
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.SplicePipe;
-import dev.fence.net.Splicer;
+import dev.fence.net.channel.Splicer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.socket.SocketChannel;

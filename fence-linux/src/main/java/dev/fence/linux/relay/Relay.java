@@ -3,14 +3,14 @@ package dev.fence.linux.relay;
 import dev.fence.Connection;
 import dev.fence.Violation;
 import dev.fence.linux.kernel.Sys;
-import dev.fence.net.Gateway;
-import dev.fence.net.Link;
-import dev.fence.net.Timeouts;
-import dev.fence.net.Transport;
+import dev.fence.net.ConnectionBroker;
+import dev.fence.net.channel.Timeouts;
+import dev.fence.net.channel.Transport;
+import dev.fence.net.dial.DialAttempt;
 import dev.fence.policy.Verdict;
-import dev.fence.spi.Background;
 import dev.fence.spi.Egress;
 import dev.fence.spi.Refusal;
+import dev.fence.task.Background;
 import io.netty.channel.epoll.EpollEventLoopGroup;
 import io.netty.channel.epoll.EpollSocketChannel;
 import java.util.Optional;
@@ -49,7 +49,7 @@ public final class Relay implements AutoCloseable {
   }
 
   /** Completes once the gateway has started and every call so far has been passed to it. */
-  private CompletableFuture<Optional<Gateway>> calls;
+  private CompletableFuture<Optional<ConnectionBroker>> calls;
 
   private boolean closed;
 
@@ -58,9 +58,9 @@ public final class Relay implements AutoCloseable {
     calls = CompletableFuture.supplyAsync(() -> start(egress), Background::run);
   }
 
-  private static Optional<Gateway> start(Egress egress) {
+  private static Optional<ConnectionBroker> start(Egress egress) {
     try {
-      return Optional.of(new Gateway(Epoll.TRANSPORT, egress, Timeouts.DEFAULT));
+      return Optional.of(new ConnectionBroker(Epoll.TRANSPORT, egress, Timeouts.DEFAULT));
     } catch (RuntimeException | LinkageError failure) {
       Background.log("The relay did not start", failure);
       Verdict verdict =
@@ -112,15 +112,15 @@ public final class Relay implements AutoCloseable {
    */
   @Override
   public void close() {
-    CompletableFuture<Optional<Gateway>> last;
+    CompletableFuture<Optional<ConnectionBroker>> last;
     synchronized (this) {
       closed = true;
       last = calls;
     }
-    last.join().ifPresent(Gateway::close);
+    last.join().ifPresent(ConnectionBroker::close);
   }
 
-  private synchronized void call(Consumer<Gateway> action, Runnable withoutGateway) {
+  private synchronized void call(Consumer<ConnectionBroker> action, Runnable withoutGateway) {
     if (closed) {
       withoutGateway.run();
       return;
@@ -144,9 +144,9 @@ public final class Relay implements AutoCloseable {
 
   private final class Dialed implements Dial {
     /** Null if there was no gateway to try. */
-    private final @Nullable Link link;
+    private final @Nullable DialAttempt link;
 
-    Dialed(@Nullable Link link) {
+    Dialed(@Nullable DialAttempt link) {
       this.link = link;
     }
 
@@ -157,7 +157,7 @@ public final class Relay implements AutoCloseable {
 
     @Override
     public void join(int fd) {
-      Link joined = link;
+      DialAttempt joined = link;
       if (joined == null) {
         discard(fd);
       } else {
@@ -167,7 +167,7 @@ public final class Relay implements AutoCloseable {
 
     @Override
     public void abandon() {
-      Link abandoned = link;
+      DialAttempt abandoned = link;
       if (abandoned != null) {
         call(gateway -> gateway.abandon(abandoned), () -> {});
       }

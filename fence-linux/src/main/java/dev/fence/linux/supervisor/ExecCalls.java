@@ -4,7 +4,13 @@ import dev.fence.Violation;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Syscall;
-import dev.fence.policy.CommandRules;
+import dev.fence.linux.process.TrappedCall;
+import dev.fence.linux.supervisor.file.FileJudge;
+import dev.fence.linux.supervisor.file.PathResolver;
+import dev.fence.linux.supervisor.file.ResolvedPath;
+import dev.fence.rules.command.CommandRules;
+import dev.fence.rules.command.Exec;
+import dev.fence.rules.command.Ruling;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,34 +24,34 @@ final class ExecCalls {
 
   private static final int MAX_TOTAL = 6 << 20;
 
-  private final Places places;
+  private final PathResolver places;
   private final @Nullable CommandRules commands;
   private final @Nullable FileJudge reads;
 
   /** Takes null for what is not to be judged. */
-  ExecCalls(Places places, @Nullable CommandRules commands, @Nullable FileJudge reads) {
+  ExecCalls(PathResolver places, @Nullable CommandRules commands, @Nullable FileJudge reads) {
     this.places = places;
     this.commands = commands;
     this.reads = reads;
   }
 
-  long handle(Call call) {
+  long handle(TrappedCall call) {
     boolean at = call.syscall == Syscall.EXECVEAT;
     long pathAddress = call.arg(at ? 1 : 0);
-    Place program =
+    ResolvedPath program =
         places.at(call, at ? call.intArg(0) : Fs.AT_FDCWD, pathAddress, at ? call.intArg(4) : 0);
     // A search of PATH tries many names. Only one that exists is an attempt to run something.
     if (!program.exists()) {
       return -Errno.ENOENT;
     }
-    long readable = reads == null ? Call.PROCEED : reads.read(call, "execute", program);
-    if (readable != Call.PROCEED || commands == null) {
+    long readable = reads == null ? TrappedCall.PROCEED : reads.read(call, "execute", program);
+    if (readable != TrappedCall.PROCEED || commands == null) {
       return readable;
     }
     String named = pathAddress == 0 ? "" : call.path(pathAddress);
-    CommandRules.Ruling ruling =
+    Ruling ruling =
         commands.checkExec(
-            new CommandRules.Exec(
+            new Exec(
                 named.isEmpty() ? program.path() : named,
                 program.path(),
                 arguments(call, call.arg(at ? 2 : 1)),
@@ -54,17 +60,18 @@ final class ExecCalls {
                         Fs.readLink(Fs.AT_FDCWD, call.proc("exe")).target(), ""),
                 call::commandLine));
     return ruling.verdict().allowed()
-        ? Call.PROCEED
+        ? TrappedCall.PROCEED
         : call.refuse(
             Violation.Kind.COMMAND, "run", ruling.command(), ruling.verdict(), Errno.EACCES);
   }
 
-  private static List<String> arguments(Call call, long vector) {
+  private static List<String> arguments(TrappedCall call, long vector) {
     List<String> argv = new ArrayList<>();
     long total = 0;
     while (vector != 0) {
       long at = vector + 8L * argv.size();
-      ByteBuffer pointers = call.struct(at, Math.max(8, Math.min(256, Call.toPageEnd(at)) & ~7));
+      ByteBuffer pointers =
+          call.struct(at, Math.max(8, Math.min(256, TrappedCall.toPageEnd(at)) & ~7));
       while (pointers.hasRemaining()) {
         long address = pointers.getLong();
         if (address == 0) {

@@ -5,6 +5,8 @@ import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Syscall;
+import dev.fence.linux.process.ProcessTree;
+import dev.fence.linux.process.TrappedCall;
 import dev.fence.policy.Verdict;
 import java.nio.ByteBuffer;
 import java.util.regex.Matcher;
@@ -15,13 +17,13 @@ final class ProcessCalls {
   private static final int F_OWNER_PGRP = 2;
   private static final Pattern PROC_FOLDER = Pattern.compile("/proc/(\\d{1,9})");
 
-  private final Members members;
+  private final ProcessTree members;
 
-  ProcessCalls(Members members) {
+  ProcessCalls(ProcessTree members) {
     this.members = members;
   }
 
-  long handle(Call call) {
+  long handle(TrappedCall call) {
     return switch (call.syscall) {
       case KILL ->
           call.intArg(0) == -1
@@ -52,7 +54,7 @@ final class ProcessCalls {
   }
 
   /** Handles a target given as PRIO_PROCESS, PRIO_PGRP or PRIO_USER, and an id. */
-  private long byKind(Call call, int kind) {
+  private long byKind(TrappedCall call, int kind) {
     return switch (kind) {
       case 0 -> process(call, call.intArg(1));
       case 1 -> call.intArg(1) < 0 ? -Errno.ESRCH : processOrGroup(call, -call.intArg(1));
@@ -61,12 +63,12 @@ final class ProcessCalls {
   }
 
   /** Id 0 is the caller or its group, which lies in a session that began inside the sandbox. */
-  private long processOrGroup(Call call, int id) {
+  private long processOrGroup(TrappedCall call, int id) {
     if (id >= 0) {
       return process(call, id);
     }
     if (members.isMarked(-id) || members.living().stream().anyMatch(pid -> isInGroup(pid, -id))) {
-      return Call.PROCEED;
+      return TrappedCall.PROCEED;
     }
     return Proc.all().stream().anyMatch(pid -> isInGroup(pid, -id))
         ? refuse(call, "group " + -id)
@@ -78,14 +80,14 @@ final class ProcessCalls {
     return stat != null && stat.group() == group;
   }
 
-  private long process(Call call, int pid) {
+  private long process(TrappedCall call, int pid) {
     if (pid == 0 || members.isMarked(pid)) {
-      return Call.PROCEED;
+      return TrappedCall.PROCEED;
     }
     return Fs.status("/proc/" + pid) == null ? -Errno.ESRCH : refuse(call, "process " + pid);
   }
 
-  private static long refuse(Call call, String whom) {
+  private static long refuse(TrappedCall call, String whom) {
     if (call.syscall == Syscall.KILL && call.intArg(1) == 0) {
       return -Errno.EPERM; // It only asks whether the process lives, and this says that it does.
     }

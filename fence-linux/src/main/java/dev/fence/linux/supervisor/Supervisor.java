@@ -1,7 +1,5 @@
 package dev.fence.linux.supervisor;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fence.Protection;
 import dev.fence.Violation;
 import dev.fence.linux.kernel.Errno;
@@ -11,15 +9,28 @@ import dev.fence.linux.kernel.Landlock;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Seccomp;
 import dev.fence.linux.kernel.Syscall;
-import dev.fence.linux.plan.Confinement;
+import dev.fence.linux.network.Network;
 import dev.fence.linux.plan.FileBoundary;
+import dev.fence.linux.plan.HostCapabilities;
 import dev.fence.linux.plan.SeccompFilter;
 import dev.fence.linux.plan.Trap;
-import dev.fence.policy.Rules;
+import dev.fence.linux.process.ProcessTree;
+import dev.fence.linux.process.TrappedCall;
+import dev.fence.linux.supervisor.file.FileCalls;
+import dev.fence.linux.supervisor.file.FileJudge;
+import dev.fence.linux.supervisor.file.Moves;
+import dev.fence.linux.supervisor.file.NestedMounts;
+import dev.fence.linux.supervisor.file.PathResolver;
+import dev.fence.linux.supervisor.file.TempEntries;
+import dev.fence.linux.supervisor.file.Terminals;
+import dev.fence.linux.supervisor.socket.InetSockets;
+import dev.fence.linux.supervisor.socket.SocketCalls;
+import dev.fence.linux.supervisor.socket.UnixSockets;
 import dev.fence.policy.Verdict;
-import dev.fence.spi.Background;
+import dev.fence.rules.Rules;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Refusal;
+import dev.fence.task.Background;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -34,17 +45,6 @@ public final class Supervisor implements AutoCloseable {
   private static final long RETRY_MILLIS = 5;
 
   /**
-   * Answers calls that were deferred. It exists before the supervisor, which then takes it over.
-   */
-  static final class Replies {
-    private @Nullable Supervisor supervisor;
-
-    void send(Call call, long result) {
-      requireNonNull(supervisor).reply(call, result);
-    }
-  }
-
-  /**
    * The command as planned.
    *
    * @param tempFolder the host folder that {@code TMPDIR} names, if there is one
@@ -52,11 +52,11 @@ public final class Supervisor implements AutoCloseable {
    */
   public record Subject(
       Launch launch,
-      Confinement host,
+      HostCapabilities host,
       FileBoundary boundary,
       Set<Trap> traps,
       @Nullable String tempFolder,
-      Members members,
+      ProcessTree members,
       BooleanSupplier mayFork) {}
 
   private final Subject subject;
@@ -82,11 +82,11 @@ public final class Supervisor implements AutoCloseable {
     this.subject = subject;
     this.loop = loop;
     Rules rules = subject.launch.rules();
-    Confinement host = subject.host;
+    HostCapabilities host = subject.host;
     nesting = host.nests(rules);
     listener = new Seccomp(listenerFd);
     temp = new TempEntries(subject.boundary, subject.tempFolder);
-    Places places = new Places(root, nesting ? subject.members.launcher() : 0);
+    PathResolver places = new PathResolver(root, nesting ? subject.members.launcher() : 0);
     Terminals terminals = new Terminals(subject.members, host.namespaces(), terminal);
     FileJudge judge = new FileJudge(rules.files(), subject.boundary, temp, terminals, nesting);
     Moves moves =
@@ -100,10 +100,20 @@ public final class Supervisor implements AutoCloseable {
             rules.wants(Protection.COMMANDS) ? rules.commands() : null,
             reads ? judge : null);
     unix = new UnixSockets(rules, host.namespaces(), places, judge);
-    sockets = network.calls(unix);
+    sockets = socketCalls(network, unix);
     processes = new ProcessCalls(subject.members);
-    network.replies().supervisor = this;
     loop.watch(listenerFd, events -> onReady(listenerFd, events));
+  }
+
+  private SocketCalls socketCalls(Network network, UnixSockets unix) {
+    InetSockets inet =
+        new InetSockets(
+            !subject.host.namespaces(),
+            network.ports(),
+            network.redirector(),
+            network.names(),
+            network.exposedAddresses().keySet());
+    return new SocketCalls(network.sockets(), unix, inet, subject.traps.contains(Trap.SOCKETS));
   }
 
   private void onReady(int fd, int events) {
@@ -113,11 +123,11 @@ public final class Supervisor implements AutoCloseable {
     }
     Seccomp.Notification notification = listener.receive();
     if (notification != null) {
-      handle(new Call(listener, notification, subject.launch.refusals()));
+      handle(new TrappedCall(listener, notification, subject.launch.refusals(), this::reply));
     }
   }
 
-  private void handle(Call call) {
+  private void handle(TrappedCall call) {
     long result;
     try {
       temp.settle(call.thread);
@@ -131,23 +141,23 @@ public final class Supervisor implements AutoCloseable {
     reply(call, result);
   }
 
-  private void reply(Call call, long result) {
-    if (result == Call.PROCEED) {
+  private void reply(TrappedCall call, long result) {
+    if (result == TrappedCall.PROCEED) {
       listener.proceed(call.notification);
-    } else if (result == Call.RETRY) {
+    } else if (result == TrappedCall.RETRY) {
       loop.after(RETRY_MILLIS, () -> retry(call));
-    } else if (result != Call.DEFERRED) {
+    } else if (result != TrappedCall.DEFERRED) {
       listener.answer(call.notification, result);
     }
   }
 
-  private void retry(Call call) {
+  private void retry(TrappedCall call) {
     if (call.isWaiting()) {
       handle(call);
     }
   }
 
-  private long fail(Call call, Throwable failure) {
+  private long fail(TrappedCall call, Throwable failure) {
     Background.log("The supervisor failed to check a call", failure);
     boolean explained = failure instanceof Errno || failure instanceof IllegalStateException;
     Verdict verdict =
@@ -162,7 +172,7 @@ public final class Supervisor implements AutoCloseable {
     return failure instanceof Errno errno ? -errno.number : -Errno.EPERM;
   }
 
-  private long dispatch(Call call) {
+  private long dispatch(TrappedCall call) {
     return switch (call.syscall) {
       case OPEN,
           OPENAT,
@@ -243,7 +253,7 @@ public final class Supervisor implements AutoCloseable {
     };
   }
 
-  private long ioctl(Call call) {
+  private long ioctl(TrappedCall call) {
     int request = call.intArg(1);
     if (request == Ioctl.FIOSETOWN || request == Ioctl.SIOCSPGRP) {
       return processes.handle(call);
@@ -252,10 +262,10 @@ public final class Supervisor implements AutoCloseable {
   }
 
   private long fork() {
-    return subject.mayFork.getAsBoolean() ? Call.PROCEED : -Errno.EAGAIN;
+    return subject.mayFork.getAsBoolean() ? TrappedCall.PROCEED : -Errno.EAGAIN;
   }
 
-  private static long forbid(Call call) {
+  private static long forbid(TrappedCall call) {
     boolean nests =
         call.syscall == Syscall.CLONE
             || call.syscall == Syscall.UNSHARE

@@ -4,6 +4,7 @@ import dev.fence.Violation;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
+import dev.fence.linux.process.TrappedCall;
 import dev.fence.policy.Verdict;
 import java.util.HashSet;
 import java.util.Set;
@@ -26,7 +27,7 @@ final class SysvIpc implements AutoCloseable {
 
   private final Set<Owned> owned = new HashSet<>();
 
-  long handle(Call call) {
+  long handle(TrappedCall call) {
     return switch (call.syscall) {
       case SHMGET -> get(call, Syscall.SHMCTL, 2);
       case SEMGET -> get(call, Syscall.SEMCTL, 2);
@@ -44,7 +45,7 @@ final class SysvIpc implements AutoCloseable {
     };
   }
 
-  private long get(Call call, Syscall control, int flagsAt) {
+  private long get(TrappedCall call, Syscall control, int flagsAt) {
     int flags = call.intArg(flagsAt);
     boolean creates = call.intArg(0) == 0 || (flags & IPC_CREAT) != 0;
     if (creates) {
@@ -60,15 +61,15 @@ final class SysvIpc implements AutoCloseable {
     return id < 0 || owned.contains(new Owned(control, (int) id)) ? id : refuse(call);
   }
 
-  private static long getWith(Call call, int flagsAt, int flags) {
+  private static long getWith(TrappedCall call, int flagsAt, int flags) {
     return Sys.call(call.syscall, call.intArg(0), flagsAt == 1 ? flags : call.arg(1), flags, 0);
   }
 
-  private long use(Call call, Syscall control) {
-    return owned.contains(new Owned(control, call.intArg(0))) ? Call.PROCEED : refuse(call);
+  private long use(TrappedCall call, Syscall control) {
+    return owned.contains(new Owned(control, call.intArg(0))) ? TrappedCall.PROCEED : refuse(call);
   }
 
-  private static long refuse(Call call) {
+  private static long refuse(TrappedCall call) {
     Verdict verdict =
         Verdict.forbid("default (other processes)", "the object is not this command's");
     return call.refuse(

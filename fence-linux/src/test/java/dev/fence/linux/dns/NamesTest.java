@@ -3,10 +3,11 @@ package dev.fence.linux.dns;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence.policy.Host;
-import dev.fence.policy.HostRules;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.host.Host;
+import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Egress;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -30,7 +31,7 @@ class NamesTest {
   private ResolverFiles files;
 
   private Names names(String... allowed) throws IOException {
-    return names(Settings.EMPTY.with(Key.ALLOWED_DOMAINS, List.of(allowed)));
+    return names(CheckedSettings.EMPTY.with(Key.ALLOWED_DOMAINS, List.of(allowed)));
   }
 
   private Names names(Settings settings) throws IOException {
@@ -134,7 +135,7 @@ class NamesTest {
   void aDeniedNameDoesNotPassAsAShorterOneWithASuffix() throws IOException {
     Names names =
         names(
-            Settings.EMPTY
+            CheckedSettings.EMPTY
                 .with(Key.ALLOWED_DOMAINS, List.of("*", "a.test"))
                 .with(Key.DENIED_DOMAINS, "*.corp.test"));
     assertThat(resolve(names, Query.A, "db.prod.corp.test")).isNull();
@@ -160,7 +161,7 @@ class NamesTest {
     assertThat(names("alias").hostFor(db, 1)).isEqualTo("alias");
     assertThat(names("other.test").hostFor(db, 1)).isEqualTo("192.0.2.7");
     Settings denying =
-        Settings.EMPTY.with(Key.ALLOWED_DOMAINS, "*").with(Key.DENIED_DOMAINS, "db.test");
+        CheckedSettings.EMPTY.with(Key.ALLOWED_DOMAINS, "*").with(Key.DENIED_DOMAINS, "db.test");
     assertThat(names(denying).hostFor(db, 1)).isEqualTo("db.test");
   }
 

@@ -6,10 +6,11 @@ import dev.fence.Enforcement;
 import dev.fence.Protection;
 import dev.fence.linux.kernel.Landlock;
 import dev.fence.policy.Key;
-import dev.fence.policy.Rules;
 import dev.fence.policy.Settings;
-import dev.fence.policy.Surroundings;
-import dev.fence.spi.Hold;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.PathContext;
+import dev.fence.spi.ProtectionStatus;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,8 +22,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class FileBoundaryTest {
-  private static final Confinement MOUNTS = new Confinement("bwrap", true, 6, true, true, false);
-  private static final Confinement LANDLOCK = new Confinement(null, false, 6, true, true, false);
+  private static final HostCapabilities MOUNTS =
+      new HostCapabilities("bwrap", true, 6, true, true, false);
+  private static final HostCapabilities LANDLOCK =
+      new HostCapabilities(null, false, 6, true, true, false);
 
   private Path home;
   private Path work;
@@ -34,9 +37,8 @@ class FileBoundaryTest {
   }
 
   private Rules rules(Settings settings) {
-    Surroundings around =
-        new Surroundings(
-            work.toString(), home.toString(), List.of(), Surroundings.TempSpace.PRIVATE);
+    PathContext around =
+        new PathContext(work.toString(), home.toString(), List.of(), PathContext.TempSpace.PRIVATE);
     return Rules.resolve(settings, Set.of(), around);
   }
 
@@ -45,15 +47,16 @@ class FileBoundaryTest {
         MOUNTS, new FileBoundary(rules, MOUNTS, List.of()), rules.files().devices(), "/");
   }
 
-  private static Hold hold(Rules rules, Confinement host, Protection protection) {
-    return Holds.of(rules, host, new FileBoundary(rules, host, List.of())).get(protection);
+  private static ProtectionStatus hold(Rules rules, HostCapabilities host, Protection protection) {
+    return LinuxEnforcement.of(rules, host, new FileBoundary(rules, host, List.of()))
+        .get(protection);
   }
 
   @Test
   void nestedGrantsShareOneMount() throws IOException {
     Path inner = Files.createDirectory(work.resolve("inner"));
 
-    assertThat(arguments(rules(Settings.EMPTY.with(Key.ALLOW_WRITE, List.of(".", "inner")))))
+    assertThat(arguments(rules(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, List.of(".", "inner")))))
         .containsSequence("--bind-try", work.toString(), work.toString())
         .doesNotContain(inner.toString());
   }
@@ -63,14 +66,15 @@ class FileBoundaryTest {
     String hooks = Files.createDirectories(work.resolve(".git/hooks")).toString();
     String git = work.resolve(".git").toString();
 
-    assertThat(arguments(rules(Settings.EMPTY.with(Key.ALLOW_WRITE, "."))))
+    assertThat(arguments(rules(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, "."))))
         .containsSequence("--bind", git, git, "--bind", work.toString(), work.toString())
         .containsSequence("--ro-bind", hooks, hooks);
   }
 
   @Test
   void absentDenyIsNeverAMountPoint() {
-    Rules rules = rules(Settings.EMPTY.with(Key.ALLOW_WRITE, ".").with(Key.DENY_READ, "secret"));
+    Rules rules =
+        rules(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, ".").with(Key.DENY_READ, "secret"));
 
     assertThat(arguments(rules)).doesNotContain(work.resolve("secret").toString());
     assertThat(hold(rules, MOUNTS, Protection.FILE_READS).level())
@@ -79,7 +83,7 @@ class FileBoundaryTest {
 
   @Test
   void grantThatHasBecomeASymlinkOpensNothing() throws IOException {
-    Rules rules = rules(Settings.EMPTY.with(Key.ALLOW_WRITE, "out"));
+    Rules rules = rules(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, "out"));
     Path elsewhere = Files.createDirectory(home.resolve("elsewhere"));
     Files.createSymbolicLink(work.resolve("out"), elsewhere);
 
@@ -88,8 +92,11 @@ class FileBoundaryTest {
 
   @Test
   void grantThatTheKernelCannotNameIsReportedAsSupervised() {
-    Hold hold =
-        hold(rules(Settings.EMPTY.with(Key.ALLOW_WRITE, "*.md")), MOUNTS, Protection.FILE_WRITES);
+    ProtectionStatus hold =
+        hold(
+            rules(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, "*.md")),
+            MOUNTS,
+            Protection.FILE_WRITES);
 
     assertThat(hold.level()).isEqualTo(Enforcement.Level.SUPERVISED);
     assertThat(hold.detail()).contains("allowWrite(*.md)");
@@ -97,7 +104,7 @@ class FileBoundaryTest {
 
   @Test
   void absentCacheFolderDoesNotOpenAllOfHome() {
-    Rules rules = rules(Settings.EMPTY.with(Key.ALLOW_WRITE, "~/.cache/**"));
+    Rules rules = rules(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, "~/.cache/**"));
 
     assertThat(new FileBoundary(rules, MOUNTS, List.of()).isWritable(home + "/.bashrc")).isFalse();
     assertThat(hold(rules, MOUNTS, Protection.FILE_WRITES).level())
@@ -106,7 +113,7 @@ class FileBoundaryTest {
 
   @Test
   void mountsDoNotGrowWithTheNumberOfRules() throws IOException {
-    Settings settings = Settings.EMPTY;
+    Settings settings = CheckedSettings.EMPTY;
     for (int i = 0; i < 250; i++) {
       settings =
           settings.with(
@@ -123,7 +130,7 @@ class FileBoundaryTest {
 
   @Test
   void landlockNeverGrantsTheDisks() {
-    Rules rules = rules(Settings.EMPTY);
+    Rules rules = rules(CheckedSettings.EMPTY);
     Map<String, Long> paths =
         new LandlockRules(rules, LANDLOCK, new FileBoundary(rules, LANDLOCK, List.of())).paths();
 
@@ -135,9 +142,9 @@ class FileBoundaryTest {
 
   @Test
   void oldLandlockSaysWhatItCannotDo() {
-    Confinement old = new Confinement(null, false, 1, true, true, false);
+    HostCapabilities old = new HostCapabilities(null, false, 1, true, true, false);
 
-    assertThat(hold(rules(Settings.EMPTY), old, Protection.FILE_WRITES).detail())
+    assertThat(hold(rules(CheckedSettings.EMPTY), old, Protection.FILE_WRITES).detail())
         .contains("truncation", "EXDEV");
   }
 }

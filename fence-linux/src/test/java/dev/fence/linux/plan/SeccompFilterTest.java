@@ -22,7 +22,8 @@ class SeccompFilterTest {
   private static final int KILL_PROCESS = 0x80000000;
   private static final int AUDIT_ARCH_I386 = 0x40000003;
   private static final int X32_BIT = 0x40000000;
-  private static final Confinement BARE = new Confinement(null, false, 1, true, false, false);
+  private static final HostCapabilities BARE =
+      new HostCapabilities(null, false, 1, true, false, false);
 
   @ParameterizedTest
   @EnumSource
@@ -31,8 +32,8 @@ class SeccompFilterTest {
     for (int round = 0; round < 40; round++) {
       Set<Trap> traps = EnumSet.allOf(Trap.class);
       traps.removeIf(trap -> random.nextInt(3) == 0);
-      Confinement host =
-          new Confinement(
+      HostCapabilities host =
+          new HostCapabilities(
               random.nextBoolean() ? "bwrap" : null,
               false,
               1 + random.nextInt(10),

@@ -3,8 +3,9 @@ package dev.fence.testkit.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence.SandboxException;
-import dev.fence.testkit.run.Confinement;
+import dev.fence.testkit.config.Configuration;
 import dev.fence.testkit.run.Fork;
+import dev.fence.testkit.run.ForkSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,12 +17,12 @@ import org.junit.platform.engine.ExecutionRequest;
 
 /** Runs the sandboxed tests of one top-level class: a fork for each confinement, in turn. */
 final class ClassRun {
-  private final Mirror testClass;
+  private final MirroredDescriptor testClass;
   private final Selection selection;
   private final ExecutionRequest request;
   private final Configuration configuration;
 
-  ClassRun(Mirror testClass, Selection selection, ExecutionRequest request) {
+  ClassRun(MirroredDescriptor testClass, Selection selection, ExecutionRequest request) {
     this.testClass = testClass;
     this.selection = selection;
     this.request = request;
@@ -30,9 +31,9 @@ final class ClassRun {
 
   void run() {
     // A key is a confinement, or else the reason why there is none.
-    Map<Object, List<Mirror>> groups = new LinkedHashMap<>();
-    Map<Demand, Object> resolved = new HashMap<>();
-    for (Mirror leaf : testClass.leaves().toList()) {
+    Map<Object, List<MirroredDescriptor>> groups = new LinkedHashMap<>();
+    Map<SandboxRequest, Object> resolved = new HashMap<>();
+    for (MirroredDescriptor leaf : testClass.leaves().toList()) {
       Object key = resolved.computeIfAbsent(leaf.demand, this::resolve);
       groups.computeIfAbsent(key, unused -> new ArrayList<>()).add(leaf);
     }
@@ -40,7 +41,7 @@ final class ClassRun {
         new Progress(testClass, List.copyOf(groups.values()), request.getEngineExecutionListener());
     groups.forEach(
         (key, leaves) -> {
-          if (key instanceof Confinement confinement) {
+          if (key instanceof ForkSettings confinement) {
             fork(confinement, leaves, progress);
           } else {
             progress.abandon((Throwable) key);
@@ -50,7 +51,7 @@ final class ClassRun {
     progress.end();
   }
 
-  private Object resolve(Demand demand) {
+  private Object resolve(SandboxRequest demand) {
     try {
       return demand.resolve(configuration);
     } catch (RuntimeException e) {
@@ -58,7 +59,7 @@ final class ClassRun {
     }
   }
 
-  private void fork(Confinement confinement, List<Mirror> leaves, Progress progress) {
+  private void fork(ForkSettings confinement, List<MirroredDescriptor> leaves, Progress progress) {
     Fork.Request wanted =
         new Fork.Request(
             parameters(confinement),
@@ -89,7 +90,7 @@ final class ClassRun {
     return new SandboxException(e.reason(), e.getMessage() + hint, e.getCause());
   }
 
-  private Map<String, String> parameters(Confinement confinement) {
+  private Map<String, String> parameters(ForkSettings confinement) {
     ConfigurationParameters own = request.getConfigurationParameters();
     Map<String, String> parameters = new HashMap<>();
     own.keySet().forEach(key -> own.get(key).ifPresent(value -> parameters.put(key, value)));

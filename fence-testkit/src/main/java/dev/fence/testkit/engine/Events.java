@@ -57,13 +57,13 @@ final class Events implements Fork.Listener {
     }
   }
 
-  private static Mirror.Looks looks(Message event) {
+  private static MirroredDescriptor.Looks looks(Message event) {
     String displayName = event.text();
     String legacyName = event.text();
     boolean test = event.flag();
     Set<TestTag> tags = new LinkedHashSet<>();
     event.texts().forEach(tag -> tags.add(TestTag.create(tag)));
-    return new Mirror.Looks(
+    return new MirroredDescriptor.Looks(
         displayName,
         legacyName,
         test ? TestDescriptor.Type.TEST : TestDescriptor.Type.CONTAINER,
@@ -80,7 +80,7 @@ final class Events implements Fork.Listener {
     };
   }
 
-  private void publishFile(Mirror test, Message event) {
+  private void publishFile(MirroredDescriptor test, Message event) {
     Path name = Path.of(event.text());
     if (name.isAbsolute() || name.normalize().startsWith("..")) {
       throw new IllegalArgumentException("a published file leaves its folder");

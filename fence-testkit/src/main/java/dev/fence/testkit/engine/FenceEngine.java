@@ -1,5 +1,6 @@
 package dev.fence.testkit.engine;
 
+import dev.fence.testkit.config.Configuration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -56,9 +57,9 @@ public final class FenceEngine implements TestEngine {
     configuration.validate(request.getConfigurationParameters().keySet());
     Root root = new Root(id, new Selection(request, id));
     Set<UniqueId> whole = new HashSet<>();
-    mirrorChildren(root.selection.tree, root, Demand.NONE, configuration, whole, id);
+    mirrorChildren(root.selection.tree, root, SandboxRequest.NONE, configuration, whole, id);
     UniqueId jupiter = Selection.jupiterBeside(id);
-    Claims.record(
+    ClaimedTests.record(
         jupiter,
         whole.stream().map(taken -> Selection.moved(taken, Selection.JUPITER, jupiter)).toList(),
         configuration);
@@ -70,14 +71,16 @@ public final class FenceEngine implements TestEngine {
   private static void mirrorChildren(
       TestDescriptor original,
       TestDescriptor copy,
-      Demand above,
+      SandboxRequest above,
       Configuration configuration,
       Set<UniqueId> whole,
       UniqueId engineId) {
     for (TestDescriptor child : original.getChildren()) {
-      Demand demand = above.below(child.getSource().orElse(null), configuration);
+      SandboxRequest demand = above.below(child.getSource().orElse(null), configuration);
       UniqueId id = Selection.moved(child.getUniqueId(), Selection.JUPITER, engineId);
-      Mirror mirror = new Mirror(id, child.getUniqueId(), Mirror.Looks.of(child), demand);
+      MirroredDescriptor mirror =
+          new MirroredDescriptor(
+              id, child.getUniqueId(), MirroredDescriptor.Looks.of(child), demand);
       mirrorChildren(child, mirror, demand, configuration, whole, engineId);
       if (demand.isSandboxed()) {
         whole.add(child.getUniqueId());
@@ -109,7 +112,8 @@ public final class FenceEngine implements TestEngine {
     Root root = (Root) request.getRootTestDescriptor();
     EngineExecutionListener listener = request.getEngineExecutionListener();
     listener.executionStarted(root);
-    List<Mirror> classes = root.getChildren().stream().map(Mirror.class::cast).toList();
+    List<MirroredDescriptor> classes =
+        root.getChildren().stream().map(MirroredDescriptor.class::cast).toList();
     if (!classes.isEmpty()) {
       new Schedule(request, root.selection.tree)
           .run(classes, testClass -> new ClassRun(testClass, root.selection, request).run());

@@ -1,6 +1,8 @@
 package dev.fence.testkit.engine;
 
 import dev.fence.testkit.Sandboxed;
+import dev.fence.testkit.config.Configuration;
+import dev.fence.testkit.config.Unconfined;
 import dev.fence.testkit.fork.ForkMain;
 import java.lang.reflect.Method;
 import java.util.List;
@@ -24,7 +26,7 @@ public final class OriginalsFilter implements PostDiscoveryFilter {
 
   @Override
   public FilterResult apply(TestDescriptor node) {
-    Optional<Claims.Discovery> discovery = Claims.current();
+    Optional<ClaimedTests.Discovery> discovery = ClaimedTests.current();
     discovery.ifPresent(current -> current.filtered = true);
     Configuration configuration = discovery.map(current -> current.configuration).orElse(UNKNOWN);
     UniqueId id = node.getUniqueId();
@@ -37,7 +39,8 @@ public final class OriginalsFilter implements PostDiscoveryFilter {
       return FilterResult.excluded("moved to the fence engine");
     } else if (id.getLastSegment().getType().equals("engine")
         && discovery.filter(current -> current.engines.contains(id)).isEmpty()) {
-      replaceSandboxed(node, Demand.NONE, seenBy(node, configuration), discovery.isPresent());
+      replaceSandboxed(
+          node, SandboxRequest.NONE, seenBy(node, configuration), discovery.isPresent());
     }
     return FilterResult.included("not sandboxed");
   }
@@ -47,14 +50,17 @@ public final class OriginalsFilter implements PostDiscoveryFilter {
    * before the guard stopped them, and those of a suite's policy have no guard.
    */
   private static void replaceSandboxed(
-      TestDescriptor parent, Demand above, Configuration configuration, boolean engineIsOff) {
+      TestDescriptor parent,
+      SandboxRequest above,
+      Configuration configuration,
+      boolean engineIsOff) {
     for (TestDescriptor child : List.copyOf(parent.getChildren())) {
-      Demand demand = above.below(child.getSource().orElse(null), configuration);
+      SandboxRequest demand = above.below(child.getSource().orElse(null), configuration);
       if (demand.isSandboxed()) {
         parent.removeChild(child);
         parent.addChild(
             new StandIn(child, engineIsOff ? Unconfined::engineIsOff : Unconfined::filterIsOff));
-      } else if (!Mirror.isClassTemplate(child.getUniqueId())) {
+      } else if (!MirroredDescriptor.isClassTemplate(child.getUniqueId())) {
         // A class template takes only Jupiter's own nodes as children, so there the guard serves.
         replaceSandboxed(child, demand, configuration, engineIsOff);
       }

@@ -37,10 +37,10 @@ final class Progress {
   }
 
   private static final class Entry {
-    final Mirror mirror;
+    final MirroredDescriptor mirror;
     final @Nullable Entry parent;
     final List<Entry> children = new ArrayList<>();
-    final Blame blame = new Blame();
+    final TestViolations blame = new TestViolations();
 
     /** The forks that have tests at or below it. */
     final BitSet forks = new BitSet();
@@ -52,7 +52,7 @@ final class Progress {
     Told told = Told.NOTHING;
     TestExecutionResult result = TestExecutionResult.successful();
 
-    Entry(Mirror mirror, @Nullable Entry parent) {
+    Entry(MirroredDescriptor mirror, @Nullable Entry parent) {
       this.mirror = mirror;
       this.parent = parent;
     }
@@ -66,18 +66,22 @@ final class Progress {
   private @Nullable String rootSkipped;
   private @Nullable Throwable breakage;
 
-  Progress(Mirror testClass, List<List<Mirror>> forks, EngineExecutionListener listener) {
+  Progress(
+      MirroredDescriptor testClass,
+      List<List<MirroredDescriptor>> forks,
+      EngineExecutionListener listener) {
     this.listener = listener;
-    Map<Mirror, Integer> forkOf = new HashMap<>();
+    Map<MirroredDescriptor, Integer> forkOf = new HashMap<>();
     for (int i = 0; i < forks.size(); i++) {
-      for (Mirror leaf : forks.get(i)) {
+      for (MirroredDescriptor leaf : forks.get(i)) {
         forkOf.put(leaf, i);
       }
     }
     root = addTree(testClass, null, forkOf);
   }
 
-  private Entry addTree(Mirror mirror, @Nullable Entry parent, Map<Mirror, Integer> forkOf) {
+  private Entry addTree(
+      MirroredDescriptor mirror, @Nullable Entry parent, Map<MirroredDescriptor, Integer> forkOf) {
     Entry entry = add(mirror, parent);
     mirror.leaves().map(forkOf::get).forEach(entry.forks::set);
     entry.lastFork = entry.forks.length() - 1;
@@ -85,7 +89,7 @@ final class Progress {
     return entry;
   }
 
-  private Entry add(Mirror mirror, @Nullable Entry parent) {
+  private Entry add(MirroredDescriptor mirror, @Nullable Entry parent) {
     Entry entry = new Entry(mirror, parent);
     entries.put(mirror.original.toString(), entry);
     if (parent != null) {
@@ -94,7 +98,7 @@ final class Progress {
     return entry;
   }
 
-  void register(String parentId, UniqueId id, Mirror.Looks looks) {
+  void register(String parentId, UniqueId id, MirroredDescriptor.Looks looks) {
     // Jupiter registers the whole tree of a class template's invocation before it starts any of it.
     Entry parent = find(parentId);
     require(parent.said != Said.ENDED && id.removeLastSegment().equals(parent.mirror.original));
@@ -105,7 +109,7 @@ final class Progress {
       return;
     }
     UniqueId ownId = parent.mirror.getUniqueId().append(id.getLastSegment());
-    Entry entry = add(new Mirror(ownId, id, looks, parent.mirror.demand), parent);
+    Entry entry = add(new MirroredDescriptor(ownId, id, looks, parent.mirror.demand), parent);
     entry.forks.set(fork);
     // Later forks of a class template will register the same invocations again.
     boolean recurs = looks.source() instanceof ClassSource && entry.mirror.isContainer();
@@ -156,7 +160,7 @@ final class Progress {
   }
 
   /** Returns the node that something is published for. */
-  Mirror shown(String id) {
+  MirroredDescriptor shown(String id) {
     return find(id).mirror;
   }
 

@@ -38,8 +38,8 @@ final class Schedule {
     parameters = request.getConfigurationParameters();
   }
 
-  void run(List<Mirror> classes, Consumer<Mirror> runner) {
-    Consumer<Mirror> unlessCancelled =
+  void run(List<MirroredDescriptor> classes, Consumer<MirroredDescriptor> runner) {
+    Consumer<MirroredDescriptor> unlessCancelled =
         testClass -> {
           if (isCancelled()) {
             request.getEngineExecutionListener().executionSkipped(testClass, "Execution cancelled");
@@ -48,8 +48,8 @@ final class Schedule {
           }
         };
     boolean parallel = parameters.getBoolean(PARALLEL + "enabled").orElse(false);
-    List<Mirror> together = new ArrayList<>();
-    for (Mirror testClass : classes) {
+    List<MirroredDescriptor> together = new ArrayList<>();
+    for (MirroredDescriptor testClass : classes) {
       if (parallel && isConcurrent(testClass)) {
         together.add(testClass);
       } else {
@@ -61,7 +61,7 @@ final class Schedule {
     }
   }
 
-  private void runTogether(List<Mirror> classes, Consumer<Mirror> runner) {
+  private void runTogether(List<MirroredDescriptor> classes, Consumer<MirroredDescriptor> runner) {
     ExecutorService pool =
         Executors.newFixedThreadPool(
             parallelism(),
@@ -99,7 +99,7 @@ final class Schedule {
     return parameters.get(PARALLEL + key).map(Double::parseDouble).orElse(1.0);
   }
 
-  private boolean isConcurrent(Mirror testClass) {
+  private boolean isConcurrent(MirroredDescriptor testClass) {
     TestDescriptor original = originals.findByUniqueId(testClass.original).orElseThrow();
     return ((Node<?>) original).getExecutionMode() == Node.ExecutionMode.CONCURRENT
         && Stream.concat(Stream.of(original), original.getDescendants().stream())

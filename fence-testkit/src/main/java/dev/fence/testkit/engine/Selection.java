@@ -54,9 +54,9 @@ final class Selection {
   }
 
   /** Returns the selectors, as text, that make a fork find these leaves. It may find others too. */
-  List<String> selectorsFor(List<Mirror> leaves) {
+  List<String> selectorsFor(List<MirroredDescriptor> leaves) {
     Set<String> selectors = new LinkedHashSet<>();
-    for (Mirror leaf : leaves) {
+    for (MirroredDescriptor leaf : leaves) {
       if (!partial.contains(leaf.original)) {
         selectors.add(leaf.original.toString());
         continue;

@@ -10,14 +10,14 @@ import org.junit.platform.engine.support.hierarchical.Node;
 
 /** Takes the place of a test in Jupiter's tree, and fails without touching the test's class. */
 final class StandIn extends AbstractTestDescriptor implements Node<EngineExecutionContext> {
-  private final Mirror.Looks looks;
+  private final MirroredDescriptor.Looks looks;
   private final boolean leaf;
   private final Supplier<RuntimeException> failure;
 
   StandIn(TestDescriptor original, Supplier<RuntimeException> failure) {
     super(original.getUniqueId(), original.getDisplayName(), original.getSource().orElse(null));
     this.failure = failure;
-    looks = Mirror.Looks.of(original);
+    looks = MirroredDescriptor.Looks.of(original);
     leaf = original.getChildren().isEmpty() && (original.isTest() || original.mayRegisterTests());
     original.getChildren().forEach(child -> addChild(new StandIn(child, failure)));
   }

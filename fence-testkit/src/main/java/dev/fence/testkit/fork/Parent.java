@@ -2,7 +2,7 @@ package dev.fence.testkit.fork;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fence.testkit.wire.Link;
+import dev.fence.testkit.wire.ForkChannel;
 import dev.fence.testkit.wire.Message;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -18,10 +18,10 @@ final class Parent {
   private static final int OUTPUT_CHUNK = 1 << 16;
   private static final int EXIT_ORPHANED = 70;
 
-  private final Link link;
+  private final ForkChannel link;
 
   Parent(Path socket) throws IOException {
-    link = new Link(SocketChannel.open(UnixDomainSocketAddress.of(socket)), Parent::await);
+    link = new ForkChannel(SocketChannel.open(UnixDomainSocketAddress.of(socket)), Parent::await);
   }
 
   private static void await(Selector selector) throws IOException {

@@ -4,7 +4,7 @@ import dev.fence.Result;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
-import dev.fence.testkit.wire.Link;
+import dev.fence.testkit.wire.ForkChannel;
 import dev.fence.testkit.wire.Message;
 import dev.fence.testkit.wire.Message.Topic;
 import java.io.Closeable;
@@ -48,7 +48,7 @@ public final class Fork {
 
   private record Act(Violation.Kind kind, String operation, String target, String rule) {}
 
-  private final Confinement confinement;
+  private final ForkSettings confinement;
   private final Request request;
   private final Listener listener;
   private final Output output = new Output();
@@ -58,7 +58,7 @@ public final class Fork {
   private @Nullable Long deadline;
 
   /** Prepares a fork. */
-  public Fork(Confinement confinement, Request request, Listener listener) {
+  public Fork(ForkSettings confinement, Request request, Listener listener) {
     this.confinement = confinement;
     this.request = request;
     this.listener = listener;
@@ -90,7 +90,8 @@ public final class Fork {
 
   private void follow(SandboxedProcess process, ServerSocketChannel server) {
     RuntimeException rejected = null;
-    try (Link link = new Link(accept(server, process), selector -> await(selector, process))) {
+    try (ForkChannel link =
+        new ForkChannel(accept(server, process), selector -> await(selector, process))) {
       converse(link, process);
     } catch (IOException gone) {
       // How the process ended says more than how the socket did.
@@ -132,7 +133,7 @@ public final class Fork {
     }
   }
 
-  private void converse(Link link, SandboxedProcess process) throws IOException {
+  private void converse(ForkChannel link, SandboxedProcess process) throws IOException {
     if (link.receive().topic() != Topic.READY) {
       throw new IllegalArgumentException("it did not begin with a greeting");
     }

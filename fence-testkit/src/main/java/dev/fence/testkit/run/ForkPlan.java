@@ -17,13 +17,13 @@ import java.util.Set;
 final class ForkPlan {
   private static final Path JAVA_HOME = Path.of(System.getProperty("java.home"));
 
-  private final Confinement confinement;
+  private final ForkSettings confinement;
   private final Scratch scratch;
   private final List<Path> classPath;
   private final List<String> options = new ArrayList<>();
   private final boolean measuresCoverage;
 
-  ForkPlan(Confinement confinement, Class<?> testClass, Scratch scratch) {
+  ForkPlan(ForkSettings confinement, Class<?> testClass, Scratch scratch) {
     this.confinement = confinement;
     this.scratch = scratch;
     classPath = ClassPath.of(testClass);

@@ -1,0 +1,170 @@
+package dev.fence;
+
+import dev.fence.policy.Verdict;
+import dev.fence.rules.Limits;
+import dev.fence.rules.Rules;
+import dev.fence.rules.command.Ruling;
+import dev.fence.rules.file.PathContext;
+import dev.fence.rules.file.RealPath;
+import dev.fence.spi.Backend;
+import dev.fence.spi.Egress;
+import dev.fence.spi.Launch;
+import dev.fence.spi.ProtectionStatus;
+import dev.fence.spi.Refusal;
+import dev.fence.text.HostEnvironment;
+import dev.fence.text.PathText;
+import dev.fence.text.Text;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a builder has collected, resolved against this host: everything that a sandbox needs to turn
+ * an {@link Invocation} into a {@link Launch}. Immutable.
+ */
+final class LaunchFactory {
+  /** The settings of a sandbox that are not policy. */
+  record Options(
+      Path directory,
+      Set<Protection> waived,
+      List<Launch.ExposedPort> exposed,
+      List<Consumer<? super Violation>> onViolation,
+      List<Consumer<? super Connection>> onConnection,
+      @Nullable HostPrompt prompt,
+      Duration promptDeadline) {}
+
+  final Backend backend;
+  final Policy policy;
+  final Options options;
+  final Rules rules;
+
+  LaunchFactory(Backend backend, Policy policy, Options options) {
+    this.backend = backend;
+    this.policy = policy;
+    this.options = options;
+
+    PathContext around =
+        new PathContext(
+            existingDirectory(HostEnvironment.directory(), options.directory()),
+            RealPath.onHost("/", HostEnvironment.home()).path(),
+            policy.files().stream().map(file -> PathText.of(file.toAbsolutePath())).toList(),
+            backend.tempSpace());
+    rules = Rules.resolve(policy.settings(), options.waived(), around);
+  }
+
+  /** Resolves a path against the sandbox's working directory. */
+  RealPath resolve(Path path) {
+    return RealPath.onHost(rules.files().context().directory(), PathText.of(path));
+  }
+
+  Enforcement enforcement() {
+    Map<Protection, ProtectionStatus> holds = new EnumMap<>(backend.enforcement(rules));
+    Limits limits = rules.limits();
+    holds.put(
+        Protection.TIME_LIMIT,
+        limits.timeout().isZero()
+            ? ProtectionStatus.NOT_REQUESTED
+            : ProtectionStatus.supervised("TERM, then KILL"));
+    holds.put(
+        Protection.OUTPUT_LIMIT,
+        limits.output() == 0
+            ? ProtectionStatus.NOT_REQUESTED
+            : ProtectionStatus.supervised("counted as it is read"));
+    return afterWaivers(holds);
+  }
+
+  /**
+   * Combines what the backend can hold with what the caller waived.
+   *
+   * @throws SandboxException if a protection is neither held nor waived
+   */
+  private Enforcement afterWaivers(Map<Protection, ProtectionStatus> holds) {
+    Map<Protection, Enforcement.Level> levels = new EnumMap<>(Protection.class);
+    Map<Protection, String> details = new EnumMap<>(Protection.class);
+    Map<Protection, String> missing = new EnumMap<>(Protection.class);
+    for (Protection protection : Protection.values()) {
+      ProtectionStatus status =
+          holds.getOrDefault(
+              protection, ProtectionStatus.impossible("the backend does not offer it"));
+      Enforcement.Level level = status.level();
+      if (options.waived().contains(protection)) {
+        levels.put(protection, Enforcement.Level.WAIVED);
+        details.put(protection, "waived by the caller");
+      } else if (level == null) {
+        missing.put(protection, status.detail());
+      } else {
+        levels.put(protection, level);
+        details.put(protection, status.detail());
+      }
+    }
+    if (!missing.isEmpty()) {
+      throw ProtectionStatus.cannotEnforce(backend.name(), missing);
+    }
+    return new Enforcement(backend.name(), levels, details);
+  }
+
+  /** Returns why the command rules refuse a command line before launch, if they do. */
+  Optional<Refusal> commandRefusal(List<String> argv) {
+    Ruling ruling = rules.commands().checkLaunch(argv);
+    return ruling.verdict().allowed()
+        ? Optional.empty()
+        : Optional.of(
+            Refusal.of(Violation.Kind.COMMAND, "run", ruling.command(), ruling.verdict()));
+  }
+
+  /** Returns why the file rules refuse a program, if they do. */
+  Optional<Refusal> programRefusal(String program) {
+    RealPath real = RealPath.onHost("/", program);
+    Verdict verdict = rules.files().checkRead(real);
+    return verdict.allowed()
+        ? Optional.empty()
+        : Optional.of(Refusal.of(Violation.Kind.READ, "execute", real.path(), verdict));
+  }
+
+  Launch launch(
+      Invocation invocation, Consumer<Refusal> refusals, Consumer<Connection> connections) {
+    Command.Parts parts = invocation.parts();
+    String directory =
+        existingDirectory(
+            rules.files().context().directory(),
+            parts.directory == null ? Path.of("") : parts.directory);
+    Map<String, String> environment =
+        rules.environment().apply(invocation.inherited(), parts.environment);
+    if (!parts.environment.containsKey("PWD")) {
+      environment.replace("PWD", directory);
+    }
+    return new Launch(
+        rules,
+        Programs.find(parts.argv.get(0), directory, environment.get("PATH"), rules.files()),
+        parts.argv,
+        directory,
+        environment,
+        invocation.stdioUnder(rules.limits()),
+        parts.terminal,
+        options.exposed(),
+        new Egress(
+            rules.hosts(),
+            options.prompt(),
+            options.promptDeadline(),
+            HostEnvironment.variables(),
+            connections,
+            refusals),
+        refusals);
+  }
+
+  private static String existingDirectory(String base, Path directory) {
+    String real = RealPath.onHost(base, PathText.of(directory)).path();
+    if (!Files.isDirectory(PathText.toPath(real))) {
+      throw Text.invalid(
+          "working directory", PathText.of(directory), "there is no such folder; create it first");
+    }
+    return real;
+  }
+}

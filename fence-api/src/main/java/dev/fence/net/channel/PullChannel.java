@@ -1,0 +1,338 @@
+package dev.fence.net.channel;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.ChannelException;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.util.ReferenceCountUtil;
+import io.netty.util.concurrent.Future;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One socket, from which a {@link ProtocolHandler} pulls messages. It is read only while its inbox
+ * is empty, so a session that takes no more than it can pass on has back-pressure. Used on the
+ * event loop alone.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed close or shutdown leaves nothing to do.
+public final class PullChannel extends ChannelInboundHandlerAdapter {
+  private static final int MAX_READ = 512 * 1024;
+  private static final long LINGER_SECONDS = 2;
+
+  /** What is to happen once everything has been written. */
+  private enum Ending {
+    NONE,
+    HALF_CLOSE,
+    CLOSE,
+    RESET
+  }
+
+  private final SocketChannel channel;
+  private final @Nullable Splicer splicer;
+  private final Meter meter = new Meter();
+  private final Queue<Object> inbox = new ArrayDeque<>();
+  private final List<ChannelHandler> codecs = new ArrayList<>();
+  private @Nullable ProtocolHandler session;
+  private @Nullable Future<?> timer;
+  private Ending ending = Ending.NONE;
+  private Ending reached = Ending.NONE;
+  private int unwritten;
+  private boolean inputEnded;
+  private boolean failed;
+
+  PullChannel(SocketChannel channel, @Nullable Splicer splicer) {
+    this.splicer = splicer;
+    this.channel = channel;
+    channel.config().setAutoRead(false).setAllowHalfClosure(true).setConnectTimeoutMillis(0);
+    // After a failed write, what the peer sent before it left is still to be read.
+    channel.config().setAutoClose(false);
+    channel
+        .config()
+        .setRecvByteBufAllocator(
+            new AdaptiveRecvByteBufAllocator(1024, 16 * 1024, MAX_READ).maxMessagesPerRead(1));
+    trySet(ChannelOption.TCP_NODELAY, true);
+    trySet(ChannelOption.SO_KEEPALIVE, true);
+    channel.pipeline().addLast(meter, this);
+  }
+
+  public SocketChannel channel() {
+    return channel;
+  }
+
+  public Meter meter() {
+    return meter;
+  }
+
+  /** Hands the wire to a session, and starts reading. The caller wakes the session. */
+  public void attach(@Nullable ProtocolHandler next) {
+    session = next;
+    cancelTimer();
+    regulate();
+  }
+
+  /** Puts codecs between the socket and the session, in place of those there now. */
+  public void useCodecs(ChannelHandler... added) {
+    codecs.stream()
+        .filter(codec -> channel.pipeline().context(codec) != null)
+        .forEach(channel.pipeline()::remove);
+    codecs.clear();
+    ChannelHandlerContext own = channel.pipeline().context(this);
+    if (own != null) {
+      for (ChannelHandler codec : added) {
+        channel.pipeline().addBefore(own.name(), null, codec);
+        codecs.add(codec);
+      }
+    }
+  }
+
+  /** Passes the bytes in the inbox through the codecs that were added after they came. */
+  public void decodeInbox() {
+    List<Object> raw = List.copyOf(inbox);
+    inbox.clear();
+    raw.forEach(channel.pipeline().firstContext()::fireChannelRead);
+    regulate();
+  }
+
+  public @Nullable Object peek() {
+    return inbox.peek();
+  }
+
+  /** Takes the next message, which the caller then sends on or releases. */
+  public @Nullable Object poll() {
+    Object message = inbox.poll();
+    if (message != null && inbox.isEmpty()) {
+      regulate();
+    }
+    return message;
+  }
+
+  public long bytesInInbox() {
+    return inbox.stream().mapToLong(m -> m instanceof ByteBuf b ? b.readableBytes() : 0).sum();
+  }
+
+  /** Returns whether no message will ever come again. */
+  public boolean isDrained() {
+    return inputEnded && inbox.isEmpty();
+  }
+
+  /** Returns whether the connection broke, as opposed to being ended by the peer. */
+  public boolean hasFailed() {
+    return failed;
+  }
+
+  boolean hasUnwritten() {
+    return unwritten > 0;
+  }
+
+  /** Returns whether it is sent to and read from no longer. */
+  public boolean isFinishing() {
+    return ending.compareTo(Ending.CLOSE) >= 0;
+  }
+
+  public boolean canTake() {
+    return failed || channel.isWritable();
+  }
+
+  public void send(Object message) {
+    if (failed || ending != Ending.NONE) {
+      ReferenceCountUtil.release(message);
+      return;
+    }
+    unwritten++;
+    channel.writeAndFlush(message).addListener(this::written);
+  }
+
+  /** Passes what this socket has now straight to another, unless that would overtake anything. */
+  void spliceTo(PullChannel target) {
+    boolean idle = inbox.isEmpty() && !inputEnded && !target.hasUnwritten();
+    if (splicer == null || !idle || !isBare() || !target.isBare() || target.ending != Ending.NONE) {
+      return;
+    }
+    Splicer.Moved moved = splicer.move(channel, target.channel);
+    meter.count(0, moved.written() + moved.rest().readableBytes());
+    target.meter.count(moved.written(), 0);
+    if (moved.rest().isReadable()) {
+      target.send(moved.rest());
+    }
+    if (moved.sourceBroke()) {
+      fail();
+    }
+  }
+
+  private boolean isBare() {
+    return codecs.isEmpty() && !failed && channel.isOpen();
+  }
+
+  private void fail() {
+    failed = true;
+    channel.close();
+  }
+
+  private void written(Future<?> write) {
+    unwritten--;
+    failed |= !write.isSuccess();
+    end(ending);
+    if (failed) {
+      changed();
+    }
+  }
+
+  /** Tells the peer, after all that was sent, that nothing follows. */
+  void endOutput() {
+    end(Ending.HALF_CLOSE);
+  }
+
+  /**
+   * Closes after all that was sent. Input is discarded for a moment longer, because closing over
+   * unread input resets the connection, and the peer might lose our last words.
+   */
+  public void finish() {
+    end(Ending.CLOSE);
+  }
+
+  /** Resets the connection after all that was sent, so that the peer sees no orderly end. */
+  public void reset() {
+    end(Ending.RESET);
+  }
+
+  /** Closes at once, with a reset if that loses data. */
+  public void closeNow() {
+    if (hasUnwritten()) {
+      trySet(ChannelOption.SO_LINGER, 0);
+    }
+    channel.close();
+  }
+
+  private void end(Ending wanted) {
+    if (wanted.compareTo(ending) > 0) {
+      ending = wanted;
+      if (isFinishing()) {
+        inbox.forEach(ReferenceCountUtil::release);
+        inbox.clear();
+        attach(null);
+      }
+    }
+    if (hasUnwritten()) {
+      return;
+    }
+    if (ending == Ending.RESET) {
+      trySet(ChannelOption.SO_LINGER, 0);
+      channel.close();
+    } else if (ending == Ending.CLOSE && (inputEnded || failed)) {
+      channel.close();
+    } else if (ending != reached) {
+      reached = ending;
+      channel.shutdownOutput();
+      if (ending == Ending.CLOSE) {
+        setTimer(Duration.ofSeconds(LINGER_SECONDS), channel::close);
+      }
+    }
+  }
+
+  /** Replaces the wire's one timer, which a change of session or closing cancels. */
+  public void setTimer(Duration delay, Runnable action) {
+    cancelTimer();
+    if (channel.isOpen()) {
+      timer = channel.eventLoop().schedule(action, delay.toNanos(), TimeUnit.NANOSECONDS);
+    }
+  }
+
+  /** Sets the timer to go off once nothing has moved for this long. Zero only cancels it. */
+  public void whenIdle(Duration limit, Runnable action) {
+    cancelTimer();
+    if (!limit.isZero()) {
+      meter.touch();
+      checkIdle(limit, action);
+    }
+  }
+
+  private void checkIdle(Duration limit, Runnable action) {
+    Duration left = limit.minus(meter.silence());
+    setTimer(left, left.isNegative() ? action : () -> checkIdle(limit, action));
+  }
+
+  public void cancelTimer() {
+    if (timer != null) {
+      timer.cancel(false);
+      timer = null;
+    }
+  }
+
+  private <T> void trySet(ChannelOption<T> option, T value) {
+    try {
+      if (channel.isOpen()) {
+        channel.config().setOption(option, value);
+      }
+    } catch (ChannelException ignored) {
+      // Some systems refuse options once the peer has reset the connection; reading will tell.
+    }
+  }
+
+  private void regulate() {
+    boolean wanted = session != null || isFinishing();
+    channel.config().setAutoRead(wanted && inbox.isEmpty() && !inputEnded);
+  }
+
+  private void changed() {
+    if (session != null) {
+      session.wake();
+    }
+    end(ending);
+    regulate();
+  }
+
+  /**
+   * Epoll reads a socket dry when its peer hangs up, asked or not, so this takes whatever comes.
+   */
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) {
+    if (isFinishing()) {
+      ReferenceCountUtil.release(message);
+    } else {
+      inbox.add(message);
+    }
+  }
+
+  @Override
+  public void channelReadComplete(ChannelHandlerContext context) {
+    changed();
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) {
+    if (channel.isWritable()) {
+      changed();
+    }
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      inputEnded = true;
+      changed();
+    }
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    fail();
+  }
+
+  @Override
+  public void channelUnregistered(ChannelHandlerContext context) {
+    failed = true;
+    inputEnded = true;
+    cancelTimer();
+    changed();
+  }
+}

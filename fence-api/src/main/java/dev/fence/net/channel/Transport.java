@@ -1,0 +1,136 @@
+package dev.fence.net.channel;
+
+import dev.fence.task.Background;
+import io.netty.channel.DefaultChannelId;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.GlobalEventExecutor;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.logging.Filter;
+import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of Netty's transports, and the event loops that its gateways share: at most one for each
+ * core, each of which lives only while a gateway uses it.
+ */
+public final class Transport {
+  private static final int MAX_LOOPS = Math.min(8, Runtime.getRuntime().availableProcessors());
+
+  static {
+    prepareChannelIds();
+  }
+
+  private final Function<ThreadFactory, EventLoopGroup> newGroup;
+  private final Supplier<SocketChannel> newSocket;
+  private final @Nullable Splicer splicer;
+  private final List<Loop> loops = new ArrayList<>();
+
+  /**
+   * Describes a transport, starting nothing.
+   *
+   * @param newGroup makes a group of one event loop
+   */
+  public Transport(
+      Function<ThreadFactory, EventLoopGroup> newGroup,
+      Supplier<SocketChannel> newSocket,
+      @Nullable Splicer splicer) {
+    this.splicer = splicer;
+    this.newGroup = newGroup;
+    this.newSocket = newSocket;
+  }
+
+  /**
+   * Netty's first channel warns on a host that has only loopback, and the epoll channels are final
+   * and take no id of ours. Unless the application has a logging library, that would be printed.
+   */
+  private static void prepareChannelIds() {
+    Logger logger = Logger.getLogger("io.netty.util.internal.MacAddressUtil");
+    Filter before = logger.getFilter();
+    logger.setFilter(entry -> false);
+    try {
+      var unused = DefaultChannelId.newInstance();
+    } finally {
+      logger.setFilter(before);
+    }
+  }
+
+  SocketChannel newSocket() {
+    return newSocket.get();
+  }
+
+  @Nullable Splicer splicer() {
+    return splicer;
+  }
+
+  public synchronized Loop acquire() {
+    if (loops.size() < MAX_LOOPS) {
+      loops.add(new Loop());
+    }
+    Loop loop = loops.stream().min(Comparator.comparingInt(each -> each.users)).orElseThrow();
+    loop.users++;
+    return loop;
+  }
+
+  /** A shared event loop. */
+  public final class Loop {
+    private final List<Thread> threads = new CopyOnWriteArrayList<>();
+    private final EventLoopGroup group = newGroup.apply(this::newThread);
+    private int users;
+
+    private Thread newThread(Runnable task) {
+      Thread thread = new FastThreadLocalThread(task, "fence-net");
+      thread.setDaemon(true);
+      thread.setUncaughtExceptionHandler((t, e) -> Background.log("An event loop failed", e));
+      threads.add(thread);
+      return thread;
+    }
+
+    public EventLoop events() {
+      return group.next();
+    }
+
+    /** Gives the loop back. The last user waits until its thread is gone. */
+    public void release() throws InterruptedException {
+      synchronized (Transport.this) {
+        if (--users > 0) {
+          return;
+        }
+        loops.remove(this);
+      }
+      var unused = group.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+      for (Thread thread : threads) {
+        thread.join(TimeUnit.SECONDS.toMillis(5));
+      }
+      dismissGlobalExecutor();
+    }
+  }
+
+  /**
+   * A loop announces its end on Netty's global executor, whose thread is no daemon and would hold
+   * up the JVM's exit for a second. Interrupted while idle, it ends at once.
+   */
+  private static void dismissGlobalExecutor() throws InterruptedException {
+    GlobalEventExecutor global = GlobalEventExecutor.INSTANCE;
+    global.execute(
+        () -> {
+          if (global.pendingTasks() == 0) {
+            Thread.currentThread().interrupt();
+          }
+        });
+    try {
+      var unused = global.awaitInactivity(50, TimeUnit.MILLISECONDS);
+    } catch (IllegalStateException stillStarting) {
+      Background.log("Netty's global executor has no thread yet", stillStarting);
+    }
+  }
+}

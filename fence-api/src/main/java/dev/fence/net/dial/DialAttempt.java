@@ -1,0 +1,119 @@
+package dev.fence.net.dial;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence.Connection.Outcome;
+import dev.fence.net.channel.Meter;
+import dev.fence.net.channel.PullChannel;
+import dev.fence.policy.Verdict;
+import dev.fence.rules.host.ProxyUrl;
+import dev.fence.spi.Attempt;
+import dev.fence.spi.Egress;
+import dev.fence.text.Text;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt to reach a host, which is reported exactly once. Only {@link #outcome} may be called
+ * off the event loop.
+ */
+public final class DialAttempt {
+  /** What a client asked for, and who it is if that is known. */
+  public record Request(String host, int port, long pid, String process) {}
+
+  final Request request;
+
+  /** Completes on the event loop when the outcome is known. */
+  final CompletableFuture<DialAttempt> settled = new CompletableFuture<>();
+
+  private final Egress egress;
+  private volatile Outcome outcome = Outcome.FAILED;
+  private @Nullable String rule;
+  private String explanation = "";
+  private @Nullable PullChannel wire;
+  private @Nullable ProxyUrl proxy;
+
+  DialAttempt(Egress egress, Request request) {
+    this.egress = egress;
+    this.request = request;
+  }
+
+  /** Returns how the attempt ended. */
+  public Outcome outcome() {
+    return outcome;
+  }
+
+  /** Returns one printable line on why there is no connection. */
+  public String explanation() {
+    return explanation;
+  }
+
+  public PullChannel wire() {
+    return requireNonNull(wire);
+  }
+
+  /** Returns the proxy at the other end of the wire, if it takes requests rather than a tunnel. */
+  public @Nullable ProxyUrl proxy() {
+    return proxy;
+  }
+
+  void allowedBy(String allowing) {
+    rule = allowing;
+  }
+
+  void deny(Verdict verdict) {
+    if (!settled.isDone()) {
+      egress.refused(request.host(), request.port(), verdict, request.pid(), request.process());
+      settle(Outcome.DENIED, "denied by " + verdict.rule() + "; " + verdict.remedy());
+    }
+  }
+
+  void fail(Outcome how, String why) {
+    if (!settled.isDone()) {
+      report(how, 0, 0);
+      settle(how, why);
+    }
+  }
+
+  /** Ends an attempt that nobody waits for any more. One that was not yet allowed is denied. */
+  void cancel() {
+    if (rule == null) {
+      deny(Prompts.unanswered(request.host()));
+    } else {
+      fail(Outcome.FAILED, "the proxy is closing");
+    }
+  }
+
+  boolean isAllowed() {
+    return rule != null;
+  }
+
+  void connect(PullChannel connected, @Nullable ProxyUrl via) {
+    if (settled.isDone()) {
+      connected.closeNow();
+      return;
+    }
+    wire = connected;
+    proxy = via;
+    Meter meter = connected.meter();
+    var unused =
+        connected
+            .channel()
+            .closeFuture()
+            .addListener(closed -> report(Outcome.CONNECTED, meter.sent, meter.received));
+    settle(Outcome.CONNECTED, "connected");
+  }
+
+  private void report(Outcome how, long sent, long received) {
+    String decided = rule == null ? "" : rule;
+    egress
+        .connections()
+        .accept(new Attempt(request.host(), request.port(), how, decided, sent, received));
+  }
+
+  private void settle(Outcome how, String why) {
+    outcome = how;
+    explanation = Text.printable(request.host() + ":" + request.port() + ": " + why);
+    settled.complete(this);
+  }
+}

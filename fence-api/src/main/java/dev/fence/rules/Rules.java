@@ -1,0 +1,41 @@
+package dev.fence.rules;
+
+import dev.fence.Protection;
+import dev.fence.policy.Settings;
+import dev.fence.rules.command.CommandRules;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.PathContext;
+import dev.fence.rules.host.HostRules;
+import java.util.Set;
+
+/**
+ * A policy resolved against a working directory: one decision class for each question.
+ *
+ * @param waived the protections that the caller gave up
+ */
+public record Rules(
+    Settings settings,
+    Set<Protection> waived,
+    FileRules files,
+    HostRules hosts,
+    CommandRules commands,
+    EnvironmentRules environment,
+    Limits limits) {
+
+  /** Resolves settings. */
+  public static Rules resolve(Settings settings, Set<Protection> waived, PathContext around) {
+    return new Rules(
+        settings,
+        Set.copyOf(waived),
+        new FileRules(settings, around),
+        HostRules.of(settings),
+        CommandRules.of(settings),
+        new EnvironmentRules(settings),
+        Limits.of(settings));
+  }
+
+  /** Returns whether the caller still wants a protection. */
+  public boolean wants(Protection protection) {
+    return !waived.contains(protection);
+  }
+}

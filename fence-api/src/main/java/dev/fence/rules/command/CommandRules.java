@@ -1,0 +1,89 @@
+package dev.fence.rules.command;
+
+import dev.fence.policy.Key;
+import dev.fence.policy.Settings;
+import dev.fence.policy.Verdict;
+import java.util.List;
+import java.util.Optional;
+
+/** Decides which programs may run, and what {@code ssh} may do. Immutable. */
+public final class CommandRules {
+  private static final Verdict NO_RULE = Verdict.allow("default (no command rule)");
+
+  private final Denials denials;
+  private final SshRules ssh;
+
+  private CommandRules(Settings settings) {
+    denials = Denials.local(settings);
+    ssh = new SshRules(settings, denials);
+  }
+
+  /** Compiles the command and SSH settings. */
+  public static CommandRules of(Settings settings) {
+    return new CommandRules(settings);
+  }
+
+  public static void validate(Key key, String value) {
+    if (key == Key.SSH_ALLOWED_HOSTS || key == Key.SSH_DENIED_HOSTS) {
+      SshRules.validateHost(value);
+    } else {
+      var unused = CommandRule.parse(value);
+    }
+  }
+
+  /** Returns whether no exec could be refused. */
+  public boolean isEmpty() {
+    return denials.isEmpty() && !ssh.isActive();
+  }
+
+  /**
+   * Returns the base names of the programs that are denied whatever their arguments, and that no
+   * allow rule is about. A name may hold {@code *}, as {@code mkfs.*} does.
+   */
+  public List<String> deniedPrograms() {
+    return denials.wholePrograms();
+  }
+
+  /** Judges a command before launch, seeing through shells and wrappers. */
+  public Ruling checkLaunch(List<String> argv) {
+    String line = String.join(" ", argv);
+    try {
+      return isEmpty()
+          ? new Ruling(NO_RULE, line)
+          : denials
+              .judgeAll(List.of(List.of(Step.of(argv))), this::judge)
+              .orElse(new Ruling(NO_RULE, line));
+    } catch (Step.TooDeepException e) {
+      return unreadable(e, line);
+    }
+  }
+
+  /**
+   * Judges one exec, and never throws. What that program starts is judged at its own exec, but for
+   * the pipelines in a shell's {@code -c} script, which no later exec shows.
+   */
+  public Ruling checkExec(Exec exec) {
+    String line = String.join(" ", exec.argv());
+    try {
+      List<CommandReading> calls =
+          CommandReading.readings(exec.path(), exec.realPath(), exec.argv());
+      Verdict verdict = judge(calls).orElse(NO_RULE);
+      if (verdict.allowed()) {
+        return denials.judgePipelines(calls).orElse(new Ruling(verdict, line));
+      }
+      return new Ruling(GitSteps.isInner(exec) ? Verdict.allow("git's own step") : verdict, line);
+    } catch (RuntimeException e) {
+      return unreadable(e, line);
+    }
+  }
+
+  private Optional<Verdict> judge(List<CommandReading> calls) {
+    Optional<Verdict> local = denials.judge(calls);
+    return local.isPresent() && !local.get().allowed() ? local : ssh.judge(calls).or(() -> local);
+  }
+
+  private static Ruling unreadable(RuntimeException cause, String line) {
+    String rule = "the command rules, which cannot judge it (" + cause.getMessage() + ")";
+    return new Ruling(Verdict.forbid(rule, "simplify it, or put it in a script file"), line);
+  }
+}

@@ -1,0 +1,61 @@
+package dev.fence.rules.command;
+
+/**
+ * One word of a rule. Matching takes at most the product of both lengths, whatever they hold.
+ *
+ * @param pattern the word, with {@link #ANY} for each wildcard, so that a quoted star stays a star
+ */
+record Wildcard(String pattern) {
+  static final char ANY = '\0';
+
+  /** Reads a pattern that has no quoting. */
+  static Wildcard of(String text) {
+    return new Wildcard(text.replace('*', ANY));
+  }
+
+  boolean isLiteral() {
+    return pattern.indexOf(ANY) < 0;
+  }
+
+  /** Returns whether this is a lone star, which stands for any number of words. */
+  boolean isGap() {
+    return pattern.length() == 1 && !isLiteral();
+  }
+
+  boolean matches(String text) {
+    if (isLiteral()) {
+      return pattern.equals(text);
+    }
+    // As in a shell, "rm -rf /*" is about the top folders and not about every absolute path.
+    boolean withinName = pattern.startsWith("/") && !pattern.contains("" + ANY + ANY);
+    if (withinName && slashes(pattern) != slashes(text)) {
+      return false;
+    }
+    int p = 0;
+    int t = 0;
+    int star = -1;
+    int resume = 0;
+    while (t < text.length()) {
+      if (p < pattern.length() && pattern.charAt(p) == ANY) {
+        star = p++;
+        resume = t;
+      } else if (p < pattern.length() && pattern.charAt(p) == text.charAt(t)) {
+        p++;
+        t++;
+      } else if (star >= 0) {
+        p = star + 1;
+        t = ++resume;
+      } else {
+        return false;
+      }
+    }
+    while (p < pattern.length() && pattern.charAt(p) == ANY) {
+      p++;
+    }
+    return p == pattern.length();
+  }
+
+  private static long slashes(String text) {
+    return text.chars().filter(c -> c == '/').count();
+  }
+}

@@ -1,0 +1,173 @@
+package dev.fence.rules.file;
+
+import dev.fence.policy.Key;
+import dev.fence.policy.Settings;
+import dev.fence.text.PathText;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies the {@link BuiltIn} protections. They hold in every folder but those that a command of
+ * this sandbox created, so that cloning and installing work. Thread-safe.
+ */
+public final class ProtectedPaths {
+  private static final String GIT = ".git";
+
+  private record Entry(List<String> names, BuiltIn builtIn) {}
+
+  private final Set<BuiltIn> active = EnumSet.allOf(BuiltIn.class);
+  private final Map<String, List<Entry>> byFirstName = new HashMap<>();
+
+  /** Only the top folder of each created tree. */
+  private final Set<String> created = ConcurrentHashMap.newKeySet();
+
+  ProtectedPaths(Settings settings) {
+    settings.list(Key.ALLOW_PROTECTED).forEach(id -> active.remove(BuiltIn.named(id)));
+    if (settings.flag(Key.ALLOW_GIT_CONFIG)) {
+      active.remove(BuiltIn.GIT_CONFIG);
+    }
+    for (BuiltIn builtIn : active) {
+      for (String path : builtIn.paths()) {
+        List<String> names = PathText.names(path);
+        byFirstName
+            .computeIfAbsent(names.get(0), name -> new ArrayList<>())
+            .add(new Entry(names, builtIn));
+      }
+    }
+  }
+
+  /** Returns the protections that the policy has not lifted. */
+  public Set<BuiltIn> active() {
+    return Collections.unmodifiableSet(active);
+  }
+
+  /** Records that a command made this folder. */
+  public void noteCreated(String folder) {
+    if (!isCreated(folder)) {
+      created.add(folder);
+    }
+  }
+
+  /** Records that a folder that was there before has taken this path. */
+  public void noteReplaced(String folder) {
+    created.remove(folder);
+  }
+
+  /** Returns whether a path lies in a tree that a command made. */
+  public boolean isCreated(String path) {
+    for (String at = path; at.length() > 1; at = PathText.parent(at)) {
+      if (created.contains(at)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Returns the protection that covers a path.
+   *
+   * @param shape what is, or will be, at the path
+   * @param fresh a folder to count as created, if any
+   */
+  @Nullable BuiltIn covering(String path, FileRules.Shape shape, @Nullable String fresh) {
+    List<String> names = PathText.names(path);
+    for (int i = 0; i < names.size() && !names.get(i).equals("node_modules"); i++) {
+      BuiltIn builtIn = startingAt(names, i, shape, path);
+      if (builtIn != null && active.contains(builtIn)) {
+        String folder = join(names, i);
+        if (!isCreated(folder) && (fresh == null || !PathText.isWithin(folder, fresh))) {
+          return builtIn;
+        }
+      }
+    }
+    return null;
+  }
+
+  private @Nullable BuiltIn startingAt(
+      List<String> names, int i, FileRules.Shape shape, String path) {
+    String name = names.get(i);
+    int left = names.size() - i;
+    for (Entry entry : byFirstName.getOrDefault(name, List.of())) {
+      int shared = Math.min(left, entry.names().size());
+      // A symlink in place of .claude would supply a .claude/settings.json.
+      if (names.subList(i, i + shared).equals(entry.names().subList(0, shared))
+          && (shared == entry.names().size() || shape == FileRules.Shape.SYMLINK)) {
+        return entry.builtIn();
+      }
+    }
+    if (left == 1 && name.equals(GIT)) {
+      // As a file or symlink, .git says where git finds both hooks and configuration.
+      boolean folder =
+          shape == FileRules.Shape.FOLDER
+              || (shape == FileRules.Shape.OTHER && Files.isDirectory(PathText.toPath(path)));
+      BuiltIn guard = active.contains(BuiltIn.GIT_HOOKS) ? BuiltIn.GIT_HOOKS : BuiltIn.GIT_CONFIG;
+      return folder ? null : guard;
+    }
+    BuiltIn inGit = BuiltIn.IN_GIT_DIRECTORY.get(name);
+    return inGit != null && isGitDirectory(names, i) ? inGit : null;
+  }
+
+  /** Returns whether the first names of a path lead to a git directory. */
+  private static boolean isGitDirectory(List<String> names, int count) {
+    int git = names.subList(0, count).lastIndexOf(GIT);
+    if (git < 0) {
+      return isBareRepository(join(names, count));
+    }
+    // Judged by name alone, since a command could take HEAD away for a moment.
+    List<String> below = names.subList(git + 1, count);
+    return below.isEmpty()
+        || (below.size() > 1
+            && List.of("modules", "worktrees").contains(below.get(0))
+            && Collections.disjoint(below.subList(2, below.size()), List.of("refs", "logs")));
+  }
+
+  private static boolean isBareRepository(String folder) {
+    return exists(folder, "objects") && (exists(folder, "HEAD") || exists(folder, "refs"));
+  }
+
+  /** Returns the protected paths that exist at the top of a folder, as they are spelt. */
+  public Map<String, BuiltIn> existingIn(String folder) {
+    Map<String, BuiltIn> found = new TreeMap<>();
+    if (!Files.isDirectory(PathText.toPath(folder))) {
+      return found;
+    }
+    List<String> candidates = new ArrayList<>();
+    byFirstName.forEach(
+        (first, entries) -> {
+          if (exists(folder, first)) {
+            entries.forEach(entry -> candidates.add(String.join("/", entry.names())));
+          }
+        });
+    candidates.addAll(BuiltIn.IN_GIT_DIRECTORY.keySet());
+    if (exists(folder, GIT)) {
+      candidates.add(GIT);
+      BuiltIn.IN_GIT_DIRECTORY.keySet().forEach(name -> candidates.add(GIT + "/" + name));
+    }
+    for (String candidate : candidates) {
+      String path = PathText.child(folder, candidate);
+      BuiltIn builtIn =
+          exists(folder, candidate) ? covering(path, FileRules.Shape.OTHER, null) : null;
+      if (builtIn != null) {
+        found.put(path, builtIn);
+      }
+    }
+    return found;
+  }
+
+  private static boolean exists(String folder, String name) {
+    return Files.exists(PathText.toPath(PathText.child(folder, name)));
+  }
+
+  private static String join(List<String> names, int count) {
+    return "/" + String.join("/", names.subList(0, count));
+  }
+}

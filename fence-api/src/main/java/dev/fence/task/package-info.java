@@ -1,0 +1,5 @@
+/** Background threads, clean-up and calls to listeners. Uses no rules. */
+@NullMarked
+package dev.fence.task;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,322 @@
+package dev.fence.linux;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.fence.SandboxException;
+import dev.fence.Violation;
+import dev.fence.linux.kernel.Entropy;
+import dev.fence.linux.kernel.Errno;
+import dev.fence.linux.kernel.EventLoop;
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.linux.launcher.Control;
+import dev.fence.linux.launcher.LaunchFailure;
+import dev.fence.linux.launcher.LaunchPlan;
+import dev.fence.linux.launcher.LauncherProcess;
+import dev.fence.linux.limits.Limiter;
+import dev.fence.linux.network.Network;
+import dev.fence.linux.plan.HostCapabilities;
+import dev.fence.linux.plan.Trap;
+import dev.fence.linux.process.ProcessTree;
+import dev.fence.linux.supervisor.Supervisor;
+import dev.fence.policy.Verdict;
+import dev.fence.rules.file.FileRules;
+import dev.fence.spi.Launch;
+import dev.fence.spi.Refusal;
+import dev.fence.spi.Running;
+import dev.fence.task.Background;
+import dev.fence.task.Cleanup;
+import dev.fence.text.Text;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** One command, from launch to clean-up. One thread serves its launcher, calls and listeners. */
+final class LinuxCommand implements Running {
+  private static final Set<String> TO_GROUP = Set.of("INT", "QUIT", "TSTP", "CONT", "WINCH");
+  private static final long START_SECONDS = 60;
+
+  private final Launch launch;
+  private final Cleanup cleanup;
+  private final EventLoop loop;
+  private final ProcessTree members = new ProcessTree(Entropy.next());
+  private final Limiter limiter;
+  private final Network network;
+  private final Supervisor.Subject subject;
+  private final LauncherProcess process;
+  private final Control control;
+  private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+  private final CompletableFuture<Exit> exit = new CompletableFuture<>();
+  private final AtomicBoolean killed = new AtomicBoolean();
+  private volatile int pid;
+
+  // These belong to the serving thread.
+  private int root = -1;
+  private int wrapperLog = -1;
+  private int terminal = -1;
+  private boolean connected = true;
+  private @Nullable Exit reported;
+  private @Nullable SandboxException failure;
+
+  static LinuxCommand start(Launch launch, HostCapabilities host, String backend) {
+    Cleanup cleanup = new Cleanup();
+    LinuxCommand session;
+    try {
+      session = new LinuxCommand(launch, host, backend, cleanup);
+      Background.run(session::serve);
+    } catch (RuntimeException | Error e) {
+      cleanup.close();
+      if (e instanceof Errno) {
+        throw new SandboxException(
+            SandboxException.Reason.FAILED, "Cannot start the command: " + e.getMessage(), e);
+      }
+      throw e;
+    }
+    session.awaitStart();
+    return session;
+  }
+
+  private LinuxCommand(Launch launch, HostCapabilities host, String backend, Cleanup cleanup) {
+    this.launch = launch;
+    this.cleanup = cleanup;
+    loop = cleanup.add(new EventLoop());
+    cleanup.add(new GrantedFolders(launch.rules().files()));
+    Planner planner = new Planner(launch, host, backend);
+    String tempFolder = planner.needsTempFolder() ? TempFolders.create(Entropy.next()) : null;
+    if (tempFolder != null) {
+      cleanup.add(() -> TempFolders.remove(tempFolder));
+    }
+    limiter = cleanup.add(new Limiter(launch.rules(), members, this::kill));
+    if (limiter.countsForks() && host.listener()) {
+      planner.traps.add(Trap.FORKS);
+    }
+    network =
+        cleanup.add(new Network(launch, host, planner.traps, members, loop, this::requestSocket));
+    network.open();
+    subject =
+        new Supervisor.Subject(
+            launch, host, planner.boundary, planner.traps, tempFolder, members, limiter::mayFork);
+    process = cleanup.add(new LauncherProcess(launch.stdio()));
+    control = process.control;
+    // The rest of the planning overlaps with the launcher's own start.
+    LaunchPlan plan = planner.plan(members.mark(), tempFolder, limiter.cgroupFolders(), network);
+    int planFile = Fs.sealedFile("fence-plan", plan.toBytes(), false);
+    control.send(Control.Type.PLAN, 0, 0, planFile);
+    Sys.close(planFile);
+  }
+
+  private void awaitStart() {
+    boolean interrupted = false;
+    try {
+      if (started.get(START_SECONDS, TimeUnit.SECONDS)) {
+        return;
+      }
+    } catch (InterruptedException e) {
+      interrupted = true;
+    } catch (ExecutionException | TimeoutException e) {
+      Background.log("The launcher did not report a start", e);
+    }
+    kill();
+    exit.join();
+
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+      throw new SandboxException(
+          SandboxException.Reason.INTERRUPTED, "Interrupted, so the command was killed");
+    }
+    throw failure != null
+        ? failure
+        : new SandboxException(SandboxException.Reason.FAILED, "The command did not start");
+  }
+
+  private void serve() {
+    Exit result = new Exit(128 + Proc.SIGKILL, null, Duration.ZERO, 0);
+    try {
+      loop.watch(control.fd(), events -> onMessage(control.receive()));
+      watchWrapper();
+      while (connected && reported == null) {
+        turn();
+      }
+      if (reported == null) {
+        killSurvivors();
+      }
+      result = limiter.explain(reported != null ? reported : result);
+    } finally {
+      cleanup.close();
+      started.complete(false);
+      exit.complete(result);
+    }
+  }
+
+  private void turn() {
+    try {
+      loop.turn();
+    } catch (RuntimeException | Error e) {
+      // Whoever waits for what failed here might wait forever.
+      Background.log("Serving a command failed", e);
+      Verdict verdict = Verdict.forbid("the supervisor's failure", "the command was killed: " + e);
+      launch.refusals().accept(Refusal.of(Violation.Kind.FAILURE, "serve", "the command", verdict));
+      kill();
+    }
+  }
+
+  /** Whoever kills the process that this JVM started means the command. */
+  private void watchWrapper() {
+    int handle = subject.host().namespaces() ? process.endHandle() : -1;
+    if (handle >= 0) {
+      loop.watch(handle, events -> onWrapperEnd(handle));
+    }
+  }
+
+  private void onWrapperEnd(int handle) {
+    if (EventLoop.poll(new int[] {control.fd()}, 0)[0] != 0) {
+      return; // A quick command may have ended well before its messages were read.
+    }
+    loop.unwatch(handle);
+    kill();
+    if (root < 0) {
+      process.kill(); // Killed early, bwrap leaves a child that waits for it forever.
+    }
+  }
+
+  /** The launcher has died without a word. A PID namespace ends with it, but nothing else does. */
+  private void killSurvivors() {
+    if (!subject.host().namespaces()) {
+      members.killMarked();
+    }
+    if (failure == null && !started.isDone()) {
+      String log = wrapperLog < 0 ? "" : Fs.read(Fs.pathOf(wrapperLog)).strip();
+      failure =
+          new SandboxException(
+              SandboxException.Reason.FAILED,
+              "The sandbox could not be set up: "
+                  + (log.isEmpty() ? "its launcher was killed" : Text.printable(log)));
+    }
+  }
+
+  private void onMessage(Control.@Nullable Message message) {
+    if (message == null) {
+      connected = false;
+      return;
+    }
+    switch (message.type()) {
+      case WRAPPER_LOG -> wrapperLog = Sys.closeWith(cleanup, message.fd());
+      case PROXY_SOCKET -> network.adoptProxySocket(attached(message));
+      case DNS_SOCKET -> network.adoptDnsSocket(attached(message));
+      case SOCKET -> network.supplySocket(message.fd());
+      case ROOT -> {
+        members.launchedBy(message.sender());
+        root = Sys.closeWith(cleanup, attached(message));
+      }
+      case TERMINAL -> terminal = message.a();
+      case COMMAND -> onCommand(message);
+      case STARTED -> started.complete(failure == null && !killed.get());
+      case FAILED ->
+          failure =
+              failure != null
+                  ? failure
+                  : new LaunchFailure(launch, message.text(), message.a()).toException();
+      case EXITED ->
+          reported = new Exit(message.a(), null, Duration.ofNanos(message.b() * 1000), message.c());
+      default -> throw new IllegalStateException("The launcher sent " + message.type());
+    }
+  }
+
+  /** The kernel drops a descriptor that the receiver has no room for. */
+  private static int attached(Control.Message message) {
+    return Errno.check(message.fd() < 0 ? -Errno.EMFILE : message.fd());
+  }
+
+  private void onCommand(Control.Message message) {
+    pid = message.sender();
+    if (!subject.traps().isEmpty()) {
+      int listener = Sys.closeWith(cleanup, attached(message));
+      Supervisor supervisor =
+          cleanup.add(new Supervisor(subject, loop, network, listener, root, terminal));
+      cleanup.add(() -> supervisor.tempLeftovers().forEach(TempFolders::remove));
+    }
+    cleanup.add(limiter::stopWatching);
+    limiter.watch(
+        FileRules.TEMP_ROOTS.stream()
+            .filter(subject.boundary()::isPrivate)
+            .map(temp -> Fs.pathOf(root) + temp)
+            .toList());
+  }
+
+  private void requestSocket(int family) {
+    if (!control.send(Control.Type.SOCKET, family, 0)) {
+      network.supplySocket(-1);
+    }
+  }
+
+  @Override
+  public OutputStream stdin() {
+    return process.stdin;
+  }
+
+  @Override
+  public InputStream stdout() {
+    return process.stdout;
+  }
+
+  @Override
+  public InputStream stderr() {
+    return process.stderr;
+  }
+
+  @Override
+  public long pid() {
+    return pid;
+  }
+
+  @Override
+  public void signal(String name) {
+    // The command leads an orphaned group, for which the kernel drops a TSTP.
+    int number = name.equals("TSTP") ? Proc.SIGSTOP : requireNonNull(Proc.SIGNALS.get(name));
+    control.send(Control.Type.SIGNAL, number, TO_GROUP.contains(name) ? 1 : 0);
+  }
+
+  @Override
+  public void kill() {
+    if (killed.compareAndSet(false, true)) {
+      control.hangUp();
+      loop.post(() -> loop.after(LauncherProcess.PATIENCE_MILLIS, this::killLauncher));
+    }
+  }
+
+  /** The open connection shows that the launcher lives, so its id is still its own. */
+  private void killLauncher() {
+    Proc.signal(members.launcher(), Proc.SIGKILL);
+    process.kill();
+  }
+
+  @Override
+  public CompletableFuture<Exit> exit() {
+    return exit;
+  }
+
+  @Override
+  public Map<Integer, InetSocketAddress> exposed() {
+    return network.exposedAddresses();
+  }
+
+  @Override
+  public boolean isListening(int port) {
+    return !exit.isDone() && network.isListening(port);
+  }
+
+  @Override
+  public void resize(Launch.TerminalSize size) {
+    control.send(Control.Type.RESIZE, size.columns(), size.rows());
+  }
+}

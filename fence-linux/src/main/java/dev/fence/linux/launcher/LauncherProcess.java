@@ -1,0 +1,135 @@
+package dev.fence.linux.launcher;
+
+import dev.fence.SandboxException;
+import dev.fence.linux.kernel.Errno;
+import dev.fence.linux.kernel.EventLoop;
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Net;
+import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.kernel.Spawn;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.linux.kernel.Syscall;
+import dev.fence.spi.Launch;
+import dev.fence.task.Cleanup;
+import dev.fence.text.Text;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * The process that this JVM starts, and the command's standard streams.
+ *
+ * <p>It inherits its end of the control connection, which therefore has no address that anyone else
+ * could connect to. ProcessBuilder cannot pass a descriptor, and costs one more exec.
+ */
+public final class LauncherProcess implements AutoCloseable {
+  /** How long a launcher may take to end once told to, before it is killed. */
+  public static final long PATIENCE_MILLIS = 10_000;
+
+  private static final int FIRST_FREE_FD = 4;
+
+  public final Control control;
+  private final Cleanup ours = new Cleanup();
+  private final int pid;
+  private final int handle;
+  public OutputStream stdin = OutputStream.nullOutputStream();
+  public InputStream stdout = InputStream.nullInputStream();
+  public InputStream stderr = InputStream.nullInputStream();
+
+  public LauncherProcess(Launch.Stdio stdio) {
+    try (Cleanup theirs = new Cleanup()) {
+      int[] ends = Net.pair(Net.SOCK_SEQPACKET);
+      control = ours.add(new Control(ends[0]));
+      int connection = handOver(ends[1], theirs);
+      int in = input(stdio.input(), theirs);
+      int out = output(stdio.output(), 1, theirs, pipe -> stdout = pipe);
+      int err = stdio.mergeError() ? out : output(stdio.error(), 2, theirs, pipe -> stderr = pipe);
+      pid = Spawn.start(LauncherFile.path(), "fence-launcher", in, out, err, connection);
+    } catch (IOException e) {
+      ours.close();
+      throw new SandboxException(
+          SandboxException.Reason.FAILED, "Cannot make the command's pipes: " + e.getMessage(), e);
+    } catch (RuntimeException | Error e) {
+      ours.close();
+      throw e;
+    }
+    handle = (int) Sys.call(Syscall.PIDFD_OPEN, pid, 0);
+  }
+
+  private int input(Redirect redirect, Cleanup theirs) throws IOException {
+    if (redirect.type() != Redirect.Type.PIPE) {
+      return redirect.file() == null ? 0 : open(redirect.file(), Fs.O_RDONLY, theirs);
+    }
+    int[] ends = Fs.pipe();
+    Sys.closeWith(theirs, ends[1]);
+    int read = handOver(ends[0], theirs);
+    stdin = new BufferedOutputStream(ours.add(new FileOutputStream(Fs.pathOf(ends[1]))));
+    return read;
+  }
+
+  private int output(Redirect redirect, int own, Cleanup theirs, Consumer<InputStream> onPipe)
+      throws IOException {
+    if (redirect.type() != Redirect.Type.PIPE) {
+      int flags =
+          Fs.O_WRONLY
+              | Fs.O_CREAT
+              | (redirect.type() == Redirect.Type.APPEND ? Fs.O_APPEND : Fs.O_TRUNC);
+      return redirect.file() == null ? own : open(redirect.file(), flags, theirs);
+    }
+    int[] ends = Fs.pipe();
+    Sys.closeWith(theirs, ends[0]);
+    int write = handOver(ends[1], theirs);
+    PipeInput pipe = new PipeInput(new FileInputStream(Fs.pathOf(ends[0])));
+    ours.add(pipe::end);
+    onPipe.accept(new BufferedInputStream(pipe));
+    return write;
+  }
+
+  private static int open(File file, int flags, Cleanup theirs) {
+    int fd = Fs.open(file.getPath(), flags);
+    if (fd < 0) {
+      throw Text.invalid(
+          "redirect", file.getPath(), Errno.describe(-fd) + "; name a file that can be opened");
+    }
+    return handOver(fd, theirs);
+  }
+
+  /** A low number could be overwritten in the child before its turn to be copied. */
+  private static int handOver(int fd, Cleanup theirs) {
+    Sys.closeWith(theirs, fd);
+    return fd >= FIRST_FREE_FD ? fd : Sys.closeWith(theirs, Fs.duplicate(fd, FIRST_FREE_FD));
+  }
+
+  /** Returns a descriptor that is readable once the process has ended, or a negative number. */
+  public int endHandle() {
+    return handle;
+  }
+
+  /** Kills the process and its group. The id stays its own until {@link #close} has reaped it. */
+  public void kill() {
+    Proc.signal(pid, Proc.SIGKILL);
+    Proc.signalGroup(pid, Proc.SIGKILL);
+  }
+
+  /** Hangs up, upon which the launcher ends by itself, and waits for that. */
+  @Override
+  public void close() {
+    control.hangUp();
+    if (handle >= 0
+        && EventLoop.poll(new int[] {handle}, TimeUnit.MILLISECONDS.toNanos(PATIENCE_MILLIS))[0]
+            == 0) {
+      kill();
+    }
+    Sys.call(Syscall.WAIT4, pid, 0);
+    Sys.close(handle);
+    ours.close();
+  }
+}

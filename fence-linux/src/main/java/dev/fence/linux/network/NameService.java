@@ -1,0 +1,76 @@
+package dev.fence.linux.network;
+
+import dev.fence.linux.dns.Names;
+import dev.fence.linux.kernel.EventLoop;
+import dev.fence.linux.kernel.Net;
+import dev.fence.linux.kernel.SockAddr;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.spi.Egress;
+import java.net.InetSocketAddress;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the command's DNS queries, whichever server they were meant for. */
+public final class NameService implements AutoCloseable {
+  public static final int PORT = 53;
+  private static final int MAX_QUERY = 4096;
+
+  private final Map<InetSocketAddress, Integer> sockets = new LinkedHashMap<>();
+  private final Names names;
+  private final EventLoop loop;
+
+  /** On a shared network anyone can send here, so only the command's own ports get an answer. */
+  private final @Nullable OwnPorts clients;
+
+  private @Nullable InetSocketAddress fallback;
+
+  NameService(Egress egress, EventLoop loop, @Nullable OwnPorts clients) {
+    this.names = new Names(egress);
+    this.loop = loop;
+    this.clients = clients;
+  }
+
+  /** Takes ownership of a bound socket, and serves on it. */
+  InetSocketAddress serve(int fd) {
+    InetSocketAddress address = Net.localAddress(fd).toInet();
+    sockets.put(address, fd);
+    fallback = address;
+    loop.watch(fd, events -> answer(fd));
+    return address;
+  }
+
+  /**
+   * Returns where a query for this server goes. Some resolvers accept only that server's answer.
+   */
+  public InetSocketAddress routeFor(InetSocketAddress server) {
+    if (sockets.containsKey(server)) {
+      return server;
+    }
+    return fallback != null
+        ? fallback
+        : serve(
+            Net.serve(Net.SOCK_DGRAM, SockAddr.inet(new InetSocketAddress(SockAddr.LOOPBACK, 0))));
+  }
+
+  public String hostFor(InetSocketAddress address) {
+    return names.hostFor(address.getAddress(), address.getPort());
+  }
+
+  private void answer(int fd) {
+    Net.Datagram query = Net.receive(fd, MAX_QUERY);
+    if (query == null
+        || (clients != null && clients.on(false, query.from().toInet().getPort()).isEmpty())) {
+      return;
+    }
+    byte[] answer = names.answer(query.data().array());
+    if (answer != null) {
+      Net.send(fd, answer, query.from());
+    }
+  }
+
+  @Override
+  public void close() {
+    sockets.values().forEach(Sys::close);
+  }
+}

@@ -1,0 +1,107 @@
+package dev.fence.linux.plan;
+
+import dev.fence.Protection;
+import dev.fence.linux.kernel.Landlock;
+import dev.fence.rules.Rules;
+import dev.fence.spi.ProtectionStatus;
+import java.util.EnumMap;
+import java.util.Map;
+
+/** Says how a planned command's protections are held, the limits aside. */
+public final class LinuxEnforcement {
+  /** Why there is no supervisor. */
+  public static final String NO_LISTENER =
+      "an outer layer (another sandbox, or WSL 2 with mirrored networking) holds the only seccomp"
+          + " listener (EBUSY)";
+
+  private final Map<Protection, ProtectionStatus> holds = new EnumMap<>(Protection.class);
+  private final HostCapabilities host;
+
+  private LinuxEnforcement(HostCapabilities host) {
+    this.host = host;
+  }
+
+  /** Returns the holds. */
+  public static Map<Protection, ProtectionStatus> of(
+      Rules rules, HostCapabilities host, FileBoundary boundary) {
+    LinuxEnforcement out = new LinuxEnforcement(host);
+    out.files(rules, boundary);
+    out.others(rules);
+    return out.holds;
+  }
+
+  private void files(Rules rules, FileBoundary boundary) {
+    String layer = host.namespaces() ? "mounts" : "Landlock ABI " + host.landlockAbi();
+    boolean noMoves = !host.namespaces() && host.landlockAbi() < Landlock.ABI_REFER;
+    String moves = noMoves ? "; moves between folders fail with EXDEV before ABI 2" : "";
+    String writes = Trap.writesCause(host, boundary);
+    put(
+        Protection.FILE_WRITES,
+        writes == null,
+        layer,
+        layer + ", and checks because of " + writes + moves);
+    String reads = Trap.readsCause(rules, host, boundary);
+    put(Protection.FILE_READS, reads == null, layer, layer + ", and checks because of " + reads);
+    supervised(
+        Protection.PROTECTED_PATHS,
+        "denyWrite rules and built-in protections are checked at each change"
+            + (host.namespaces() ? "; mounts also hold those that exist" : ""));
+    put(
+        Protection.FILE_METADATA,
+        Trap.holdsMetadata(host, boundary),
+        "read-only mounts",
+        "each change of mode, owner, times or attributes is checked");
+    put(
+        Protection.TEMP_FILES,
+        boundary.sharedTemp.isEmpty(),
+        "private unless granted",
+        "only new entries may be changed in " + String.join(" and ", boundary.sharedTemp));
+  }
+
+  private void others(Rules rules) {
+    boolean namespaces = host.namespaces();
+    int abi = host.landlockAbi();
+    put(
+        Protection.NETWORK,
+        namespaces || abi >= Landlock.ABI_UDP,
+        namespaces ? "a network namespace" : "Landlock; allowed connections are made for it",
+        "connections are made on the command's behalf; datagrams are checked");
+    supervised(
+        Protection.UNIX_SOCKETS, "each connection is checked, and made on the command's behalf");
+    put(
+        Protection.COMMANDS,
+        rules.commands().isEmpty(),
+        "no command is denied",
+        "command rules and default denials are checked at each exec");
+    put(
+        Protection.OTHER_PROCESSES,
+        namespaces,
+        "PID and IPC namespaces",
+        (abi >= Landlock.ABI_SCOPES
+                ? "Landlock holds memory and signals; "
+                : "Landlock holds memory; signals, ")
+            + "priorities, limits and SysV IPC are checked");
+    holds.put(
+        Protection.DANGEROUS_CALLS,
+        ProtectionStatus.kernel(
+            host.nests(rules) ? "seccomp, with namespaces and mounts allowed" : "seccomp"));
+    supervised(Protection.VIOLATION_REPORTS, "refusals are seen by the supervisor");
+  }
+
+  private void put(Protection protection, boolean byKernel, String kernel, String supervisor) {
+    if (byKernel) {
+      holds.put(protection, ProtectionStatus.kernel(kernel));
+    } else {
+      supervised(protection, supervisor);
+    }
+  }
+
+  private void supervised(Protection protection, String how) {
+    holds.put(
+        protection,
+        host.listener()
+            ? ProtectionStatus.supervised(how)
+            : ProtectionStatus.impossible(
+                "it needs the supervisor (" + how + "), but " + NO_LISTENER));
+  }
+}

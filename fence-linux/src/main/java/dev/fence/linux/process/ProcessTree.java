@@ -1,0 +1,69 @@
+package dev.fence.linux.process;
+
+import dev.fence.linux.kernel.Arena;
+import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.linux.kernel.Syscall;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The processes of one command.
+ *
+ * <p>Without a PID namespace they are known by a mark: a random value for a resource limit that the
+ * kernel no longer uses, which every descendant inherits and the filter keeps them from changing.
+ * Unlike ancestry, it survives the death of the launcher.
+ */
+public final class ProcessTree {
+  private final long mark;
+  private volatile int launcher;
+
+  /** Takes a random number, which becomes the mark. */
+  public ProcessTree(long random) {
+    mark = (random >>> 2) | (1L << 40);
+  }
+
+  /** Returns the value for RLIMIT_LOCKS. */
+  public long mark() {
+    return mark;
+  }
+
+  /** Notes the launcher's id. */
+  public void launchedBy(int launcher) {
+    this.launcher = launcher;
+  }
+
+  /** Returns the launcher's id, or 0 before it is known. */
+  public int launcher() {
+    return launcher;
+  }
+
+  /** Returns the launcher's descendants. */
+  public Set<Integer> living() {
+    return launcher == 0 ? Set.of() : Proc.descendants(launcher);
+  }
+
+  /** Returns whether a process or thread bears the mark. */
+  public boolean isMarked(int pid) {
+    try (Arena arena = Arena.open()) {
+      long limit = arena.longs(0, 0);
+      return pid > 0
+          && Sys.call(Syscall.PRLIMIT64, pid, Proc.RLIMIT_LOCKS, 0, limit) == 0
+          && arena.getLong(limit + 8) == mark;
+    }
+  }
+
+  /** Kills every process that bears the mark. For when the launcher has died without doing so. */
+  public void killMarked() {
+    List<Integer> found;
+    do {
+      found = Proc.all().stream().filter(pid -> isMarked(pid) && isRunning(pid)).toList();
+      found.forEach(pid -> Proc.signal(pid, Proc.SIGKILL));
+    } while (!found.isEmpty());
+  }
+
+  private static boolean isRunning(int pid) {
+    Proc.Stat stat = Proc.stat(pid);
+    return stat != null && (stat.state() != 'Z' || stat.threads() > 1);
+  }
+}

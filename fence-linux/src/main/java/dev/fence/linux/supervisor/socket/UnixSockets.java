@@ -1,0 +1,168 @@
+package dev.fence.linux.supervisor.socket;
+
+import dev.fence.Protection;
+import dev.fence.Violation;
+import dev.fence.linux.kernel.Errno;
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Net;
+import dev.fence.linux.kernel.SockAddr;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.linux.network.Socket;
+import dev.fence.linux.process.TrappedCall;
+import dev.fence.linux.supervisor.file.CreatedFiles;
+import dev.fence.linux.supervisor.file.FileJudge;
+import dev.fence.linux.supervisor.file.PathResolver;
+import dev.fence.linux.supervisor.file.ResolvedPath;
+import dev.fence.policy.Verdict;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.FileRules;
+import dev.fence.spi.Refusal;
+import dev.fence.text.PathText;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+
+/** Lets a command reach the Unix sockets that it bound and those that the policy allows. */
+public final class UnixSockets {
+  /** Services that resolve names for their clients, and so would get past the host rules. */
+  private static final List<String> RESOLVERS =
+      List.of("/run/nscd", "/var/run/nscd", "/run/systemd/resolve", "/run/avahi-daemon");
+
+  /** Services that the C library tries by itself, and does without. */
+  private static final List<String> ROUTINE =
+      List.of(
+          "/run/systemd/userdb",
+          "/run/systemd/journal",
+          "/dev/log",
+          "/var/lib/sss/pipes",
+          "/run/systemd/machine");
+
+  private static final Verdict OWN = Verdict.allow("the command's own");
+
+  private final Rules rules;
+  private final boolean namespaces;
+  private final PathResolver places;
+  private final FileJudge judge;
+  private final CreatedFiles bound = new CreatedFiles();
+  private final Set<String> abstractNames = new HashSet<>();
+
+  public UnixSockets(Rules rules, boolean namespaces, PathResolver places, FileJudge judge) {
+    this.rules = rules;
+    this.namespaces = namespaces;
+    this.places = places;
+    this.judge = judge;
+  }
+
+  static boolean isPath(SockAddr address) {
+    String name = address.toUnix();
+    return !name.isEmpty() && name.charAt(0) != '\0';
+  }
+
+  public void settle(int callingThread) {
+    bound.settle(callingThread);
+  }
+
+  /** The command binds it itself: it makes a file, with the command's umask and in its mounts. */
+  long bindPath(TrappedCall call, String path) {
+    ResolvedPath place = places.at(call, Fs.AT_FDCWD, path, false);
+    long result = judge.create(call, "create", place, FileRules.Shape.OTHER);
+    if (result == TrappedCall.PROCEED) {
+      bound.expect(call, place);
+    }
+    return result == -Errno.EEXIST ? -Errno.EADDRINUSE : result;
+  }
+
+  long bindAbstract(Socket socket, SockAddr address) {
+    if (address.family() != Net.AF_UNIX) {
+      return -Errno.EINVAL;
+    }
+    int result = Net.bind(socket.fd(), address);
+    if (result == 0 && !namespaces) {
+      abstractNames.add(Net.localAddress(socket.fd()).toUnix());
+    }
+    return result;
+  }
+
+  long connect(TrappedCall call, Socket socket, SockAddr address) {
+    if (!isPath(address)) {
+      long checked = checkAbstract(call, "connect", address.toUnix());
+      return checked == TrappedCall.PROCEED ? socket.connect(address) : checked;
+    }
+    ResolvedPath place = places.at(call, Fs.AT_FDCWD, address.toUnix(), true);
+    // A socket that the private temp space hides is still the host's to allow.
+    String reach = place.exists() ? place.reach() : place.path();
+    int file = Errno.check(Fs.open(reach, Fs.O_PATH | Fs.O_NOFOLLOW));
+    try {
+      // What was opened counts, since the command may have moved things after the walk.
+      String opened =
+          Objects.requireNonNullElse(Fs.readLink(Fs.AT_FDCWD, Fs.pathOf(file)).target(), "");
+      long checked =
+          checkPath(call, "connect", opened, Fs.status(file), opened.equals(place.path()));
+      return checked == TrappedCall.PROCEED
+          ? socket.connect(SockAddr.unix(Fs.pathOf(file)))
+          : checked;
+    } finally {
+      Sys.close(file);
+    }
+  }
+
+  /** A datagram may carry descriptors and credentials, so the command sends it itself. */
+  long checkSend(TrappedCall call, SockAddr address) {
+    if (!isPath(address)) {
+      return checkAbstract(call, "send", address.toUnix());
+    }
+    ResolvedPath place = places.at(call, Fs.AT_FDCWD, address.toUnix(), true);
+    Fs.Status status = Fs.status(place.reach());
+    return status == null ? -Errno.ENOENT : checkPath(call, "send", place.path(), status, true);
+  }
+
+  private long checkPath(
+      TrappedCall call, String operation, String path, Fs.Status file, boolean nameIsSound) {
+    Verdict verdict =
+        bound.contains(file) || !rules.wants(Protection.UNIX_SOCKETS)
+            ? OWN
+            : rules.files().checkSocket(path);
+    if (verdict.equals(OWN)) {
+      return TrappedCall.PROCEED;
+    }
+    if (isAmong(path, RESOLVERS) && !verdict.rule().startsWith("allowUnixSocket")) {
+      return -Errno.ECONNREFUSED;
+    }
+    if (verdict.allowed()) {
+      return nameIsSound ? TrappedCall.PROCEED : -Errno.EACCES;
+    }
+    // A mount that hides a socket is no socket, but the attempt is still worth reporting.
+    Fs.Status onHost = Fs.status(path);
+    if (!file.isSocket() && (onHost == null || !onHost.isSocket())) {
+      return -Errno.ECONNREFUSED;
+    }
+    Refusal refusal = Refusal.of(Violation.Kind.SOCKET, operation, path, verdict);
+    call.report(isAmong(path, ROUTINE) ? refusal.asNoise() : refusal);
+    return -Errno.EACCES;
+  }
+
+  private long checkAbstract(TrappedCall call, String operation, String name) {
+    if (name.isEmpty()) {
+      return -Errno.EINVAL;
+    }
+    boolean own = abstractNames.contains(name);
+    if (own || !rules.wants(Protection.UNIX_SOCKETS)) {
+      return TrappedCall.PROCEED;
+    }
+    // A network namespace has abstract names of its own. Then this only reports a miss.
+    String shown = "@" + name.substring(1).replace('\0', '@');
+    boolean onHost = Fs.read("/proc/self/net/unix").contains(" " + shown + "\n");
+    if (!onHost || (namespaces && Fs.read(call.proc("net/unix")).contains(" " + shown + "\n"))) {
+      return namespaces ? TrappedCall.PROCEED : -Errno.ECONNREFUSED;
+    }
+    Verdict verdict =
+        Verdict.forbid(
+            "default (no outside sockets)", "use a socket that has a path, and allow that");
+    return call.refuse(Violation.Kind.SOCKET, operation, shown, verdict, Errno.EACCES);
+  }
+
+  private static boolean isAmong(String path, List<String> folders) {
+    return folders.stream().anyMatch(folder -> PathText.isWithin(path, folder));
+  }
+}

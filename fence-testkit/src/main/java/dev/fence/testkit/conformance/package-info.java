@@ -1,8 +1,0 @@
-/**
- * The suite that every backend passes, written on the public API alone. It runs against the backend
- * that the system property {@code dev.fence.backend} names. Not public API.
- */
-@NullMarked
-package dev.fence.testkit.conformance;
-
-import org.jspecify.annotations.NullMarked;

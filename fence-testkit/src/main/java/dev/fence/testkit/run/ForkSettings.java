@@ -1,0 +1,100 @@
+package dev.fence.testkit.run;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.fence.Policy;
+import dev.fence.Sandbox;
+import dev.fence.SandboxException;
+import dev.fence.testkit.Sandboxed;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URISyntaxException;
+import java.net.URL;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** How tests are to be confined. Those of one class that have equal values share a fork. */
+public record ForkSettings(Policy policy, List<String> jvmArgs, boolean failOnViolation) {
+  private static final String RESOURCE = "classpath:";
+
+  /** Returns the policy that a suite names: {@code default}, a template, a file or a resource. */
+  public static Policy named(String name, Class<?> testClass) {
+    if (name.equals("default")) {
+      return Policy.defaults();
+    }
+    return name.matches("[\\w-]+") ? Policy.template(name) : load(name, testClass);
+  }
+
+  /** Returns this confinement with an annotation's rules added. */
+  public ForkSettings with(Sandboxed rules, Class<?> testClass) {
+    Sandbox.Builder builder = Sandbox.builder().policy(policy);
+    if (!rules.template().isEmpty()) {
+      builder.template(rules.template());
+    }
+    if (!rules.policy().isEmpty()) {
+      builder.policy(load(rules.policy(), testClass));
+    }
+    builder
+        .allowWrite(rules.allowWrite())
+        .allowRead(rules.allowRead())
+        .denyRead(rules.denyRead())
+        .allowDomain(rules.allowDomain())
+        .allowLocalPort(rules.allowLocalPort())
+        .denyCommand(rules.denyCommand());
+    List<String> options = new ArrayList<>(jvmArgs);
+    for (String option : rules.jvmArgs()) {
+      if (option.isBlank()) {
+        throw invalid("Invalid jvmArgs: one of them is empty. Remove it.");
+      }
+      options.add(option);
+    }
+    return new ForkSettings(builder.toPolicy(), List.copyOf(options), rules.failOnViolation());
+  }
+
+  /** Returns whether the policy hides anything. */
+  boolean hidesFiles() {
+    String json = policy.toJson();
+    return json.contains("\"denyRead\"") || json.contains("DenyRead\"");
+  }
+
+  private static Policy load(String name, Class<?> testClass) {
+    boolean onlyResource = name.startsWith(RESOURCE);
+    String path = onlyResource ? name.substring(RESOURCE.length()) : name;
+    Path file = Path.of(path.startsWith("~/") ? home() + path.substring(1) : path);
+    if (!onlyResource && Files.exists(file)) {
+      return Policy.load(file);
+    }
+    URL resource = testClass.getResource(path);
+    resource = resource != null ? resource : testClass.getResource("/" + path);
+    if (resource == null) {
+      throw invalid(
+          "Invalid policy \"%s\": there is no %sresource of that name for %s. Correct the name."
+              .formatted(
+                  name,
+                  onlyResource ? "" : "file " + file.toAbsolutePath() + " and no ",
+                  testClass.getName()));
+    }
+    return load(resource);
+  }
+
+  private static Policy load(URL resource) {
+    try (InputStream content = resource.openStream()) {
+      // As a file it can extend its neighbours, and is protected from the tests.
+      return resource.getProtocol().equals("file")
+          ? Policy.load(Path.of(resource.toURI()))
+          : Policy.parse(new String(content.readAllBytes(), UTF_8));
+    } catch (IOException | URISyntaxException e) {
+      throw invalid("Cannot read the policy " + resource + ": " + e);
+    }
+  }
+
+  private static String home() {
+    return System.getenv().getOrDefault("HOME", System.getProperty("user.home"));
+  }
+
+  private static SandboxException invalid(String message) {
+    return new SandboxException(SandboxException.Reason.INVALID_INPUT, message);
+  }
+}

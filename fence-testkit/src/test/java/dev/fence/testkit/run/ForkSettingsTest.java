@@ -1,0 +1,47 @@
+package dev.fence.testkit.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fence.Policy;
+import dev.fence.Sandbox;
+import dev.fence.testkit.Sandboxed;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ForkSettingsTest {
+  @Sandboxed(
+      template = "code",
+      policy = "classpath:dev/fence/testkit/grant.json",
+      allowWrite = "w",
+      allowRead = "r",
+      denyRead = "d",
+      allowDomain = "shop.test",
+      allowLocalPort = 5432,
+      denyCommand = "make deploy",
+      jvmArgs = "-Xss2m",
+      failOnViolation = false)
+  private static final class Annotated {}
+
+  @Test
+  void everyAttributeHasTheEffectOfItsBuilderMethod() {
+    ForkSettings base = new ForkSettings(Policy.defaults(), List.of("-Xss1m"), true);
+    Policy expected =
+        Sandbox.builder()
+            .template("code")
+            .allowWrite("target/testkit/by-policy", "w")
+            .allowRead("r")
+            .denyRead("d")
+            .allowDomain("shop.test")
+            .allowLocalPort(5432)
+            .denyCommand("make deploy")
+            .toPolicy();
+
+    assertThat(base.with(Annotated.class.getAnnotation(Sandboxed.class), Annotated.class))
+        .isEqualTo(new ForkSettings(expected, List.of("-Xss1m", "-Xss2m"), false));
+  }
+
+  @Test
+  void aSuiteCanNameATemplate() {
+    assertThat(ForkSettings.named("code", Annotated.class)).isEqualTo(Policy.template("code"));
+  }
+}
