@@ -46,6 +46,7 @@ final class ChildEnvironment {
     added.keySet().removeAll(given.keySet());
     // Moves the per-user temp folder, where JVMs keep their attach sockets. Opening the real one
     // would let a command load an agent into any JVM of this user.
+    // The source for this variable is Chromium's sandboxed_process_launcher_delegate.h.
     added.put("DIRHELPER_USER_DIR_SUFFIX", PathText.name(scratch.temp()));
     // Of two settings of a property, the later one wins.
     String options = javaOptions(temp) + " " + given.getOrDefault(JAVA_OPTIONS, "");

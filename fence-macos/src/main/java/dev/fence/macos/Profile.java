@@ -8,6 +8,24 @@ import java.util.stream.Stream;
 
 /** Makes the Seatbelt profile for one command. A pure function: it looks at no file. */
 final class Profile {
+  // The profile language has no official reference. The sources for its names are:
+  //
+  // - Apple's system.sb and application.sb, as copied in knightsc/sandbox_profiles: file-read*,
+  //   file-read-metadata, file-write*, file-write-create, file-link, file-ioctl, process-exec,
+  //   process-fork, process-info*, mach-*, network-inbound, network-outbound, system-socket,
+  //   sysctl-read; the path, vnode-type, global-name*, xpc-service-name-prefix, socket-domain and
+  //   require-* filters; define, string-append.
+  // - WebKit's com.apple.WebKit.NetworkProcess.sb.in: process-info* is allowed unless denied by
+  //   name.
+  // - Chromium's sandbox/policy/mac/common.sb and network.sb: file-write-unlink, network-bind,
+  //   ipc-posix-shm, sysctl-name*, local and remote.
+  // - Nix's sandbox-defaults.sb and Codex's seatbelt_base_policy.sbpl: signal, same-sandbox,
+  //   pseudo-tty and its extension, ipc-posix-sem, sysctl-write, Unix sockets by path.
+  // - docs/seatbelt/seatbelt-backend.md in microsoft/mxc: the order of rules, /private, and what
+  //   listening takes.
+  // - Only excerpts of other public projects: file-clone, system-fcntl with fcntl-command,
+  //   ioctl-command TIOCSTI, "with message", and ports in tcp and udp filters.
+
   /**
    * The loopback ports of one command.
    *

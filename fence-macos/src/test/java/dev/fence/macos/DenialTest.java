@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The lines are written after the shapes in the sources that docs/macos.md lists. */
+/** The lines follow excerpts in public reports, since their format has no official reference. */
 class DenialTest {
   private static Optional<Denial> parse(String message) {
     return Denial.parse(

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 
 /**
  * A model of the profile language, for the part of it that the backend writes. It works on bytes,
- * and refuses any name that is not listed here, each of which docs/macos.md has a source for.
+ * and refuses any name that is not listed here, each of which has a source in {@link Profile}.
  */
 final class ProfileReader {
   private static final Set<String> OPERATIONS =
