@@ -381,8 +381,8 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /**
-     * Allows listening on macOS, on any interface. On Linux a command may always listen on
-     * loopback.
+     * Allows listening on macOS, on every interface, so other machines can reach the command. On
+     * Linux a command may always listen on loopback.
      */
     public Builder allowLocalBinding() {
       return set(Key.ALLOW_LOCAL_BINDING, true);
@@ -527,7 +527,7 @@ public final class Sandbox implements AutoCloseable {
       return add(Key.MEMORY, Long.toString(bytes));
     }
 
-    /** Limits how many processes a command has at once. */
+    /** Limits how many processes and threads a command has at once. */
     public Builder limitProcesses(int count) {
       return add(Key.PROCESSES, Integer.toString(count));
     }
