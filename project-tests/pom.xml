@@ -17,6 +17,7 @@
     <module>conformance</module>
     <module>benchmarks</module>
     <module>structure</module>
+    <module>release</module>
   </modules>
 
   <properties>

@@ -25,6 +25,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          # The API check builds the released commits.
+          fetch-depth: 0
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
@@ -49,3 +51,4 @@ jobs:
           path: |
             target/conformance
             */target/*-reports
+            project-tests/*/target/*-reports
