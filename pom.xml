@@ -33,6 +33,9 @@
     <!-- The oldest lines that we support: code compiled against them also runs on Netty 4.2 and JUnit 6. -->
     <netty.version>4.1.141.Final</netty.version>
     <junit.version>5.14.5</junit.version>
+
+    <jackson.version>2.23.0</jackson.version>
+    <jna.version>5.19.1</jna.version>
     <!-- AddressSelection objects to literal addresses, and this project has to name them exactly. -->
     <errorprone>-Xplugin:ErrorProne -Xep:AddressSelection:OFF</errorprone>
     <!-- A module that exports nothing names itself here, and gets just its own page. -->
@@ -83,12 +86,27 @@
       <dependency>
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-core</artifactId>
-        <version>2.23.0</version>
+        <version>${jackson.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-databind</artifactId>
+        <version>${jackson.version}</version>
       </dependency>
       <dependency>
         <groupId>net.java.dev.jna</groupId>
         <artifactId>jna</artifactId>
-        <version>5.19.1</version>
+        <version>${jna.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>net.java.dev.jna</groupId>
+        <artifactId>jna-platform</artifactId>
+        <version>${jna.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.slf4j</groupId>
+        <artifactId>slf4j-api</artifactId>
+        <version>2.0.20</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

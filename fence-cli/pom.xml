@@ -34,6 +34,10 @@
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
@@ -59,11 +63,23 @@
                     <exclude>META-INF/versions/**</exclude>
                   </excludes>
                 </filter>
+                <!-- The rest is for other systems, and the JVM indexes every entry as it starts. -->
+                <filter>
+                  <artifact>net.java.dev.jna:jna-platform</artifact>
+                  <includes>
+                    <include>com/sun/jna/platform/linux/*</include>
+                    <include>com/sun/jna/platform/unix/LibC*</include>
+                    <include>com/sun/jna/platform/unix/Re*</include>
+                  </includes>
+                </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                   <resource>META-INF/LICENSE</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/NOTICE</resource>
                 </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                   <resource>META-INF/io.netty.versions.properties</resource>

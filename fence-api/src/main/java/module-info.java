@@ -1,7 +1,9 @@
 /** Runs commands confined by a policy. Start at {@link dev.fence.Sandbox}. */
 module dev.fence {
   requires static transitive org.jspecify;
+  requires static org.slf4j;
   requires com.fasterxml.jackson.core;
+  requires com.fasterxml.jackson.databind;
   requires io.netty.buffer;
   requires io.netty.codec;
   requires io.netty.codec.http;
@@ -46,6 +48,9 @@ module dev.fence {
   exports dev.fence.text to
       dev.fence.linux,
       dev.fence.macos;
+
+  opens dev.fence to
+      com.fasterxml.jackson.databind;
 
   uses dev.fence.spi.Backend;
 }

@@ -3,7 +3,9 @@ module dev.fence.cli {
   requires dev.fence;
   requires info.picocli;
   requires jdk.unsupported;
+  requires org.slf4j;
 
   opens dev.fence.cli to
-      info.picocli;
+      info.picocli,
+      org.slf4j;
 }

@@ -1,6 +1,7 @@
 /** The Linux backends of Fence. */
 module dev.fence.linux {
   requires com.sun.jna;
+  requires com.sun.jna.platform;
   requires dev.fence;
   requires io.netty.buffer;
   requires io.netty.common;

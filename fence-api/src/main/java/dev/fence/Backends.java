@@ -1,6 +1,7 @@
 package dev.fence;
 
 import dev.fence.spi.Backend;
+import dev.fence.task.Log;
 import dev.fence.text.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses the backend for a sandbox. */
 final class Backends {
+  private static final Log LOG = Log.of(Backends.class);
+
   private Backends() {}
 
   /** Returns the backend of that name, or with no name the first that works on this host. */
@@ -19,8 +22,11 @@ final class Backends {
     for (Backend backend : name == null ? forThisSystem() : List.of(named(name))) {
       Optional<String> problem = backend.problem();
       if (problem.isEmpty()) {
+        String why = name == null ? "the first that works on this host" : "as requested";
+        LOG.debug("Using the " + backend.name() + " backend, " + why);
         return backend;
       }
+      LOG.debug("The " + backend.name() + " backend does not work here: " + problem.get());
       problems.append("\n  ").append(backend.name()).append(": ").append(problem.get());
     }
     throw new SandboxException(

@@ -4,6 +4,7 @@ import dev.fence.spi.Launch;
 import dev.fence.spi.Running;
 import dev.fence.task.Background;
 import dev.fence.task.Cleanup;
+import dev.fence.task.Log;
 import java.io.ByteArrayOutputStream;
 import java.io.FileDescriptor;
 import java.io.IOException;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Connects the standard streams of one command to what the caller asked for. */
 final class CommandStreams {
+  private static final Log LOG = Log.of(CommandStreams.class);
   private static final int BUFFER_SIZE = 16 << 10;
 
   private final Running running;
@@ -56,7 +58,7 @@ final class CommandStreams {
     try (OutputStream stdin = running.stdin()) {
       copy(source, stdin);
     } catch (IOException stoppedReading) {
-      Background.log("Standard input was not copied to its end", stoppedReading);
+      LOG.debug("Standard input was not copied to its end", stoppedReading);
     }
   }
 

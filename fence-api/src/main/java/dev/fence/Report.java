@@ -1,47 +1,67 @@
 package dev.fence;
 
 import dev.fence.config.PolicyWriter;
-import dev.fence.config.json.JsonWriter;
-import java.util.LinkedHashMap;
+import dev.fence.config.json.RecordWriter;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Spells a result as JSON. People store these, so a key is never removed, renamed or retyped. */
-final class Report {
+/** A result as JSON. People store these, so a component is never removed, renamed or retyped. */
+record Report(
+    int formatVersion,
+    List<String> command,
+    int exitCode,
+    @Nullable String limit,
+    long wallTimeMillis,
+    long cpuTimeMillis,
+    long peakMemoryBytes,
+    List<Entry> violations,
+    boolean violationsTruncated,
+    Map<String, ?> suggestedPolicy) {
   private static final int FORMAT_VERSION = 1;
 
-  private Report() {}
+  record Entry(
+      String kind,
+      String operation,
+      String target,
+      String rule,
+      boolean explicit,
+      String remedy,
+      String time,
+      long count,
+      @Nullable Long pid,
+      @Nullable String process,
+      boolean harmless) {}
 
   static String toJson(Result result) {
-    Map<String, @Nullable Object> report = new LinkedHashMap<>();
-    report.put("formatVersion", FORMAT_VERSION);
-    report.put("command", result.origin().argv());
-    report.put("exitCode", result.exitCode());
-    report.put("limit", result.limit().map(Report::name).orElse(null));
-    report.put("wallTimeMillis", result.wallTime().toMillis());
-    report.put("cpuTimeMillis", result.cpuTime().toMillis());
-    report.put("peakMemoryBytes", result.peakMemory());
-    report.put("violations", result.violations().stream().map(Report::entry).toList());
-    report.put("violationsTruncated", result.violationsTruncated());
-    report.put("suggestedPolicy", PolicyWriter.tree(result.suggestedPolicy().settings()));
-    return JsonWriter.write(report);
+    return RecordWriter.write(
+        new Report(
+            FORMAT_VERSION,
+            result.origin().argv(),
+            result.exitCode(),
+            result.limit().map(Report::name).orElse(null),
+            result.wallTime().toMillis(),
+            result.cpuTime().toMillis(),
+            result.peakMemory(),
+            result.violations().stream().map(Report::entry).toList(),
+            result.violationsTruncated(),
+            PolicyWriter.tree(result.suggestedPolicy().settings())));
   }
 
-  private static Map<String, @Nullable Object> entry(Violation violation) {
-    Map<String, @Nullable Object> entry = new LinkedHashMap<>();
-    entry.put("kind", name(violation.kind()));
-    entry.put("operation", violation.operation());
-    entry.put("target", violation.target());
-    entry.put("rule", violation.rule());
-    entry.put("explicit", violation.explicit());
-    entry.put("remedy", violation.remedy());
-    entry.put("time", violation.time().toString());
-    entry.put("count", violation.count());
-    entry.put("pid", violation.pid().isPresent() ? violation.pid().getAsLong() : null);
-    entry.put("process", violation.process().orElse(null));
-    entry.put("harmless", violation.harmless());
-    return entry;
+  private static Entry entry(Violation violation) {
+    return new Entry(
+        name(violation.kind()),
+        violation.operation(),
+        violation.target(),
+        violation.rule(),
+        violation.explicit(),
+        violation.remedy(),
+        violation.time().toString(),
+        violation.count(),
+        violation.pid().isPresent() ? violation.pid().getAsLong() : null,
+        violation.process().orElse(null),
+        violation.harmless());
   }
 
   private static String name(Enum<?> constant) {

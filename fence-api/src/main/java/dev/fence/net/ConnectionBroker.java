@@ -10,7 +10,7 @@ import dev.fence.net.dial.DialAttempt;
 import dev.fence.net.dial.Dialer;
 import dev.fence.net.dial.Lookups;
 import dev.fence.spi.Egress;
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.SocketChannel;
 import java.net.InetAddress;
@@ -27,6 +27,8 @@ import java.util.function.Function;
  * channel may be handed to it once {@code close} has been called.
  */
 public final class ConnectionBroker implements AutoCloseable {
+  private static final Log LOG = Log.of(ConnectionBroker.class);
+
   /** How long closing waits for a slow host to take what the command left behind. */
   private static final Duration DELIVERY = Duration.ofSeconds(2);
 
@@ -114,7 +116,7 @@ public final class ConnectionBroker implements AutoCloseable {
     try {
       loop.execute(task);
     } catch (RejectedExecutionException ended) {
-      Background.log("An answer came after its gateway had closed", ended);
+      LOG.debug("An answer came after its gateway had closed", ended);
     }
   }
 

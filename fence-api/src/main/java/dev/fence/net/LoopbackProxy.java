@@ -5,7 +5,7 @@ import dev.fence.net.channel.Timeouts;
 import dev.fence.net.channel.Transport;
 import dev.fence.net.dial.Lookups;
 import dev.fence.spi.Egress;
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
@@ -25,6 +25,8 @@ import java.util.function.Function;
 
 /** A gateway behind listeners on 127.0.0.1, each of which serves both HTTP and SOCKS5 clients. */
 public final class LoopbackProxy implements AutoCloseable {
+  private static final Log LOG = Log.of(LoopbackProxy.class);
+
   private static final Transport NIO =
       new Transport(threads -> new NioEventLoopGroup(1, threads), NioSocketChannel::new, null);
   private static final int BACKLOG = 4096;
@@ -115,7 +117,7 @@ public final class LoopbackProxy implements AutoCloseable {
     /** Out of descriptors, accepting fails again at once, so it pauses. */
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-      Background.log("The proxy could not accept a client", cause);
+      LOG.warn("The proxy could not accept a client", cause);
       context.channel().config().setAutoRead(false);
       var unused =
           context

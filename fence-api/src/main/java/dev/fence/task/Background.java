@@ -6,6 +6,8 @@ import java.util.concurrent.TimeUnit;
 
 /** Runs blocking work on daemon threads, which end soon after they fall idle. */
 public final class Background {
+  private static final Log LOG = Log.of(Background.class);
+
   private static final ThreadPoolExecutor POOL =
       new ThreadPoolExecutor(
           0,
@@ -22,15 +24,11 @@ public final class Background {
     POOL.execute(task);
   }
 
-  /** Records, at debug level, a failure that has no caller to go to. */
-  public static void log(String message, Throwable failure) {
-    System.getLogger("dev.fence").log(System.Logger.Level.DEBUG, message, failure);
-  }
-
   private static Thread newThread(Runnable task) {
     Thread thread = new Thread(null, task, "fence-worker", 0, false);
     thread.setDaemon(true);
-    thread.setUncaughtExceptionHandler((t, failure) -> log("A background task failed", failure));
+    thread.setUncaughtExceptionHandler(
+        (t, failure) -> LOG.warn("A background task failed", failure));
     return thread;
   }
 }

@@ -5,6 +5,8 @@ import java.util.Deque;
 
 /** What has to be released after a command, in reverse order. One failure stops no other step. */
 public final class Cleanup implements AutoCloseable {
+  private static final Log LOG = Log.of(Cleanup.class);
+
   private final Deque<AutoCloseable> steps = new ArrayDeque<>();
 
   /** Adds a step, and returns it. */
@@ -25,7 +27,7 @@ public final class Cleanup implements AutoCloseable {
     try {
       step.close();
     } catch (Exception | LinkageError failure) {
-      Background.log("Something was not released cleanly", failure);
+      LOG.debug("Something was not released cleanly", failure);
     }
   }
 }

@@ -8,6 +8,8 @@ import java.util.function.Consumer;
 
 /** Calls listeners one at a time, in order, on a thread that no command waits for. */
 public final class Listeners {
+  private static final Log LOG = Log.of(Listeners.class);
+
   /** Calls beyond this many waiting ones are dropped, so that a stuck listener costs no heap. */
   private static final int MAX_WAITING = 100_000;
 
@@ -35,7 +37,7 @@ public final class Listeners {
       try {
         next().run();
       } catch (RuntimeException | Error failure) {
-        Background.log("A listener failed", failure);
+        LOG.warn("A listener failed", failure);
       }
       more = finishOne();
     }

@@ -1,4 +1,4 @@
-/** Background threads, clean-up and calls to listeners. Uses no rules. */
+/** Background threads, clean-up, calls to listeners, and logging. Uses no rules. */
 @NullMarked
 package dev.fence.task;
 

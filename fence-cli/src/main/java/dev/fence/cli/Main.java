@@ -3,6 +3,7 @@ package dev.fence.cli;
 import dev.fence.Sandbox;
 import dev.fence.SandboxException;
 import java.util.List;
+import java.util.concurrent.Callable;
 
 /** The entry point of the {@code fence} command. */
 public final class Main {
@@ -14,6 +15,7 @@ public final class Main {
       // From that release on, Netty's use of Unsafe prints a warning into the command's stream.
       System.setProperty("io.netty.noUnsafe", "true");
     }
+    DebugLog.silenceSlf4j();
     Thread trial = new Thread(Main::tryBackends, "fence-trial");
     if (args.length > 1
         && args[0].startsWith("-")
@@ -21,7 +23,7 @@ public final class Main {
         && !namesBackend(args)) {
       trial.start();
     }
-    int code = run(NativeText.arguments(args));
+    int code = run(NativeText.arguments(args), trial);
     // Exiting in the middle of a trial launch could leave its files behind.
     trial.join();
     System.exit(code);
@@ -40,7 +42,7 @@ public final class Main {
     }
   }
 
-  private static int run(List<String> args) {
+  private static int run(List<String> args, Thread trial) {
     try {
       // With no flag to parse, loading the parser would be most of the start-up time.
       if (args.size() > 1 && args.get(0).equals("--")) {
@@ -50,7 +52,12 @@ public final class Main {
           !args.isEmpty()
               && !args.get(0).startsWith("-")
               && !Parser.SUBCOMMANDS.contains(args.get(0));
-      return (program ? new RunCommand(args) : Parser.parse(args)).call();
+      Callable<Integer> command = program ? new RunCommand(args) : Parser.parse(args);
+      if (command instanceof RunCommand run && run.debug) {
+        // The trial's choice of a backend would be logged beside the real one.
+        trial.join();
+      }
+      return command.call();
     } catch (SandboxException e) {
       Console.note(String.valueOf(e.getMessage()));
       return Exit.of(e);

@@ -42,7 +42,7 @@ final class RunCommand implements Callable<Integer> {
 
   @Option(
       names = {"-d", "--debug"},
-      description = "As -m, and print the policy, its enforcement and each connection.")
+      description = "As -m, and print the log, the policy, its enforcement and each connection.")
   boolean debug;
 
   @Option(
@@ -132,6 +132,7 @@ final class RunCommand implements Callable<Integer> {
     Monitor monitor = new Monitor(log);
     builder.onViolation(monitor::violation);
     if (debug) {
+      DebugLog.sendTo(monitor);
       builder.onConnection(connection -> monitor.say("connection: " + connection));
     }
     return monitor;

@@ -7,7 +7,7 @@ import dev.fence.linux.plan.FileBoundary;
 import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.PathRule;
 import dev.fence.rules.file.RealPath;
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 import dev.fence.text.PathText;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,6 +22,8 @@ import java.util.TreeSet;
  * command left empty. A shared lock on each keeps one command from removing another's.
  */
 final class GrantedFolders implements AutoCloseable {
+  private static final Log LOG = Log.of(GrantedFolders.class);
+
   /** What this JVM has made and not yet removed, so that the last command to end can remove it. */
   private static final NavigableSet<String> MADE = new TreeSet<>();
 
@@ -58,7 +60,7 @@ final class GrantedFolders implements AutoCloseable {
         MADE.add(folder);
       }
     } catch (IOException notOursToMake) {
-      Background.log("A granted folder could not be created", notOursToMake);
+      LOG.debug("A granted folder could not be created", notOursToMake);
     }
     return MADE.contains(folder);
   }

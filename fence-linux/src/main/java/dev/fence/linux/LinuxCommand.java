@@ -27,6 +27,7 @@ import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
 import dev.fence.task.Background;
 import dev.fence.task.Cleanup;
+import dev.fence.task.Log;
 import dev.fence.text.Text;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -43,6 +44,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One command, from launch to clean-up. One thread serves its launcher, calls and listeners. */
 final class LinuxCommand implements Running {
+  private static final Log LOG = Log.of(LinuxCommand.class);
   private static final Set<String> TO_GROUP = Set.of("INT", "QUIT", "TSTP", "CONT", "WINCH");
   private static final long START_SECONDS = 60;
 
@@ -124,7 +126,7 @@ final class LinuxCommand implements Running {
     } catch (InterruptedException e) {
       interrupted = true;
     } catch (ExecutionException | TimeoutException e) {
-      Background.log("The launcher did not report a start", e);
+      LOG.warn("The launcher did not report a start", e);
     }
     kill();
     exit.join();
@@ -163,7 +165,7 @@ final class LinuxCommand implements Running {
       loop.turn();
     } catch (RuntimeException | Error e) {
       // Whoever waits for what failed here might wait forever.
-      Background.log("Serving a command failed", e);
+      LOG.warn("Serving a command failed", e);
       Verdict verdict = Verdict.forbid("the supervisor's failure", "the command was killed: " + e);
       launch.refusals().accept(Refusal.of(Violation.Kind.FAILURE, "serve", "the command", verdict));
       kill();

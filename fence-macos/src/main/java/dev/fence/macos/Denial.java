@@ -3,7 +3,7 @@ package dev.fence.macos;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -17,6 +17,7 @@ import java.util.regex.Pattern;
  * @param count how many times it stands for
  */
 record Denial(String process, long pid, String operation, String target, String tag, int count) {
+  private static final Log LOG = Log.of(Denial.class);
   private static final JsonFactory JSON = new JsonFactory();
 
   /** The command chooses its name and the target, newlines included. The tag is always last. */
@@ -45,7 +46,7 @@ record Denial(String process, long pid, String operation, String target, String 
         parser.skipChildren();
       }
     } catch (IOException e) {
-      Background.log("A line of the system log was not understood", e);
+      LOG.debug("A line of the system log was not understood", e);
       return Optional.empty();
     }
     Matcher parts = MESSAGE.matcher(message);

@@ -3,6 +3,7 @@ package dev.fence.macos;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence.task.Background;
+import dev.fence.task.Log;
 import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.IOException;
@@ -18,6 +19,8 @@ import java.util.function.Consumer;
  * provoked before the command and another after it: when the second arrives, so have all others.
  */
 final class DenialLog implements Closeable {
+  private static final Log LOG = Log.of(DenialLog.class);
+
   /** Ends {@code log} when standard input does, as it will if the JVM is killed. */
   private static final String TETHER =
       "trap '' HUP INT QUIT TERM; \"$@\" </dev/null & exec >/dev/null 2>&1; read _; kill -9 $!; wait";
@@ -82,7 +85,7 @@ final class DenialLog implements Closeable {
         Denial.parse(line).ifPresent(denial -> dispatch(denial, denials));
       }
     } catch (IOException e) {
-      Background.log("The system log could not be read to its end", e);
+      LOG.debug("The system log could not be read to its end", e);
     } finally {
       begun.complete(false);
       caughtUp.complete(false);

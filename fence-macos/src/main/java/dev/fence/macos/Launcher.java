@@ -9,6 +9,7 @@ import dev.fence.SandboxException;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Running;
 import dev.fence.task.Background;
+import dev.fence.task.Log;
 import dev.fence.text.PathText;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * interrupt would close it, and that kills the command.
  */
 final class Launcher {
+  private static final Log LOG = Log.of(Launcher.class);
   private static final int SIGKILL = 9;
   private static final int SIGXFSZ = 25;
 
@@ -104,7 +106,7 @@ final class Launcher {
     try (server) {
       Waiting.forExit(process);
     } catch (IOException e) {
-      Background.log("The control socket did not close cleanly", e);
+      LOG.debug("The control socket did not close cleanly", e);
     }
   }
 
@@ -123,7 +125,7 @@ final class Launcher {
         last = lines.readLine();
       }
     } catch (IOException | RuntimeException e) {
-      Background.log("The launcher was lost", e);
+      LOG.warn("The launcher was lost", e);
     }
     Waiting.forExit(process);
     if (last != null && last.startsWith("ended ")) {
@@ -177,7 +179,7 @@ final class Launcher {
     try {
       write(control, US_ASCII.encode(line + "\n"));
     } catch (IOException ended) {
-      Background.log("An order came too late for the launcher", ended);
+      LOG.debug("An order came too late for the launcher", ended);
     }
     return control;
   }

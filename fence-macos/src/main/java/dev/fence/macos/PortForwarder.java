@@ -4,6 +4,7 @@ import dev.fence.SandboxException;
 import dev.fence.spi.Launch;
 import dev.fence.task.Background;
 import dev.fence.task.Cleanup;
+import dev.fence.task.Log;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -21,6 +22,8 @@ import java.util.concurrent.ConcurrentHashMap;
  * the host, and only another host address takes forwarding.
  */
 final class PortForwarder implements Closeable {
+  private static final Log LOG = Log.of(PortForwarder.class);
+
   private final Map<Integer, InetSocketAddress> addresses = new LinkedHashMap<>();
   private final Set<Closeable> open = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
@@ -71,7 +74,7 @@ final class PortForwarder implements Closeable {
         Background.run(() -> forward(client, inside));
       }
     } catch (IOException stopped) {
-      Background.log("An exposed port was closed", stopped);
+      LOG.debug("An exposed port was closed", stopped);
     }
   }
 
@@ -89,7 +92,7 @@ final class PortForwarder implements Closeable {
         replies.join();
       }
     } catch (IOException notListening) {
-      Background.log("A connection to an exposed port was not carried", notListening);
+      LOG.debug("A connection to an exposed port was not carried", notListening);
     } finally {
       open.removeAll(both);
     }

@@ -6,7 +6,7 @@ import dev.fence.rules.file.BuiltIn;
 import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.PathRule;
 import dev.fence.rules.file.RealPath;
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 import dev.fence.text.PathText;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
@@ -29,6 +29,8 @@ import java.util.stream.Stream;
 
 /** Takes the {@link Survey} for one command, at a cost that the size of the tree cannot raise. */
 final class Surveyor {
+  private static final Log LOG = Log.of(Surveyor.class);
+
   static final int MAX_DEPTH = 4;
   static final int MAX_FOLDERS = 200;
   private static final int MAX_ENTRIES = 4000;
@@ -212,7 +214,7 @@ final class Surveyor {
         describe(path).ifPresent(entries::add);
       }
     } catch (IOException | DirectoryIteratorException unreadable) {
-      Background.log("A writable folder could not be listed", unreadable);
+      LOG.debug("A writable folder could not be listed", unreadable);
       return Optional.empty();
     }
     long folders = entries.stream().filter(entry -> entry.attributes().isDirectory()).count();

@@ -15,10 +15,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes maps, lists, strings, numbers, booleans and nulls as JSON that is safe to print. */
 public final class JsonWriter {
+  /** Produces the tokens of a document. */
+  interface Content {
+    void writeTo(JsonGenerator out) throws IOException;
+  }
+
   private JsonWriter() {}
 
   /** Returns an indented document that ends in a line break. */
   public static String write(Map<String, ?> document) {
+    return format(out -> write(document, out));
+  }
+
+  static String format(Content content) {
     DefaultIndenter indenter = new DefaultIndenter("  ", "\n");
     Separators separators =
         Separators.createDefaultInstance()
@@ -31,7 +40,7 @@ public final class JsonWriter {
           new DefaultPrettyPrinter(separators)
               .withObjectIndenter(indenter)
               .withArrayIndenter(indenter));
-      write(document, out);
+      content.writeTo(out);
     } catch (IOException impossibleInMemory) {
       throw new UncheckedIOException(impossibleInMemory);
     }

@@ -1,9 +1,11 @@
 package dev.fence.net.channel;
 
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 
 /** A state machine over wires, run on their event loop whenever one of them has changed. */
 public abstract class ProtocolHandler {
+  private static final Log LOG = Log.of(ProtocolHandler.class);
+
   private boolean running;
   private boolean again;
 
@@ -25,7 +27,7 @@ public abstract class ProtocolHandler {
         advance();
       }
     } catch (RuntimeException failure) {
-      Background.log("A connection failed", failure);
+      LOG.debug("A connection failed", failure);
       abort();
     } finally {
       running = false;

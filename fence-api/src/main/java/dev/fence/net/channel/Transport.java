@@ -1,6 +1,6 @@
 package dev.fence.net.channel;
 
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 import io.netty.channel.DefaultChannelId;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * core, each of which lives only while a gateway uses it.
  */
 public final class Transport {
+  private static final Log LOG = Log.of(Transport.class);
   private static final int MAX_LOOPS = Math.min(8, Runtime.getRuntime().availableProcessors());
 
   static {
@@ -90,7 +91,7 @@ public final class Transport {
     private Thread newThread(Runnable task) {
       Thread thread = new FastThreadLocalThread(task, "fence-net");
       thread.setDaemon(true);
-      thread.setUncaughtExceptionHandler((t, e) -> Background.log("An event loop failed", e));
+      thread.setUncaughtExceptionHandler((t, e) -> LOG.warn("An event loop failed", e));
       threads.add(thread);
       return thread;
     }
@@ -130,7 +131,7 @@ public final class Transport {
     try {
       var unused = global.awaitInactivity(50, TimeUnit.MILLISECONDS);
     } catch (IllegalStateException stillStarting) {
-      Background.log("Netty's global executor has no thread yet", stillStarting);
+      LOG.debug("Netty's global executor has no thread yet", stillStarting);
     }
   }
 }

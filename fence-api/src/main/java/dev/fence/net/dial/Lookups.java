@@ -2,6 +2,7 @@ package dev.fence.net.dial;
 
 import dev.fence.rules.host.Host;
 import dev.fence.task.Background;
+import dev.fence.task.Log;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayDeque;
@@ -15,6 +16,7 @@ import java.util.function.Function;
 
 /** Looks names up off the event loop, a few at a time. Used on the event loop alone. */
 public final class Lookups {
+  private static final Log LOG = Log.of(Lookups.class);
   private static final int MAX_THREADS = 32;
   private static final int MAX_WAITING = 10_000;
 
@@ -74,7 +76,7 @@ public final class Lookups {
     try {
       return resolver.apply(name);
     } catch (RuntimeException failure) {
-      Background.log("A lookup failed", failure);
+      LOG.debug("A lookup failed", failure);
       return List.of();
     }
   }

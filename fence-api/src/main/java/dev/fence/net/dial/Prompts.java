@@ -4,6 +4,7 @@ import dev.fence.HostPrompt;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.host.Endpoint;
 import dev.fence.task.Background;
+import dev.fence.task.Log;
 import dev.fence.text.Text;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
@@ -19,6 +20,8 @@ import java.util.function.Consumer;
  * Used on the event loop alone.
  */
 final class Prompts {
+  private static final Log LOG = Log.of(Prompts.class);
+
   /** A callback may block its thread, so a command must not be able to open any number. */
   private static final int MAX_OPEN = 256;
 
@@ -82,7 +85,7 @@ final class Prompts {
             .whenComplete(
                 (yes, failure) -> {
                   if (failure != null) {
-                    Background.log("The host prompt failed", failure);
+                    LOG.warn("The host prompt failed", failure);
                     answer.accept(refusal("the callback failed", host));
                   } else if (Boolean.TRUE.equals(yes)) {
                     answer.accept(Verdict.allow("onUnlistedHost"));

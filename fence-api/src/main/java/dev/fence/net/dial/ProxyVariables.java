@@ -4,7 +4,7 @@ import dev.fence.SandboxException;
 import dev.fence.rules.host.Endpoint;
 import dev.fence.rules.host.HostPattern;
 import dev.fence.rules.host.ProxyUrl;
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -13,6 +13,8 @@ import java.util.Optional;
 
 /** The host's own {@code http_proxy}, {@code https_proxy}, {@code all_proxy} and exceptions. */
 final class ProxyVariables {
+  private static final Log LOG = Log.of(ProxyVariables.class);
+
   private final Map<String, String> environment;
   private final List<HostPattern> exceptions = new ArrayList<>();
 
@@ -52,7 +54,8 @@ final class ProxyVariables {
           ? Optional.empty()
           : Optional.of(ProxyUrl.parse("variable " + name, value(name)));
     } catch (SandboxException unusable) {
-      Background.log("A proxy variable cannot be used", unusable);
+      // The exception quotes the value.
+      LOG.debug("The variable " + name + " names no usable proxy");
       throw unusable;
     }
   }

@@ -2,6 +2,7 @@ package dev.fence.linux.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import com.sun.jna.platform.linux.Fcntl;
 import dev.fence.text.PathText;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -23,19 +24,21 @@ public final class Fs {
   public static final int AT_SYMLINK_FOLLOW = 0x400;
   public static final int AT_EMPTY_PATH = 0x1000;
   public static final int O_ACCMODE = 3;
-  public static final int O_RDONLY = 0;
-  public static final int O_WRONLY = 1;
-  public static final int O_CREAT = 0x40;
-  public static final int O_EXCL = 0x80;
-  public static final int O_TRUNC = 0x200;
-  public static final int O_APPEND = 0x400;
-  public static final int O_NONBLOCK = 0x800;
+  public static final int O_RDONLY = Fcntl.O_RDONLY;
+  public static final int O_WRONLY = Fcntl.O_WRONLY;
+  public static final int O_CREAT = Fcntl.O_CREAT;
+  public static final int O_EXCL = Fcntl.O_EXCL;
+  public static final int O_TRUNC = Fcntl.O_TRUNC;
+  public static final int O_APPEND = Fcntl.O_APPEND;
+  public static final int O_NONBLOCK = Fcntl.O_NONBLOCK;
+  public static final int O_CLOEXEC = Fcntl.O_CLOEXEC;
+  public static final int O_PATH = Fcntl.O_PATH;
+
+  /** JNA Platform has only the value for x86-64. */
   public static final int O_NOFOLLOW = Arch.HOST == Arch.AARCH64 ? 0x8000 : 0x20000;
-  public static final int O_CLOEXEC = 0x80000;
-  public static final int O_PATH = 0x200000;
 
   /** The bit that O_TMPFILE adds to O_DIRECTORY. */
-  public static final int O_TMPFILE = 0x400000;
+  public static final int O_TMPFILE = Fcntl.__O_TMPFILE;
 
   public static final int RENAME_NOREPLACE = 1;
   public static final int RENAME_EXCHANGE = 2;

@@ -1,5 +1,6 @@
 package dev.fence.linux.kernel;
 
+import com.sun.jna.platform.unix.Resource;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;
@@ -35,8 +36,8 @@ public final class Proc {
 
   public static final int CLONE_NEWTIME = 0x80;
   public static final int PR_SET_DUMPABLE = 4;
-  public static final int RLIMIT_FSIZE = 1;
-  public static final int RLIMIT_LOCKS = 10;
+  public static final int RLIMIT_FSIZE = Resource.RLIMIT_FSIZE;
+  public static final int RLIMIT_LOCKS = Resource.RLIMIT_LOCKS;
   public static final int CAP_CHOWN = 0;
   public static final int CAP_DAC_OVERRIDE = 1;
   public static final int CAP_FOWNER = 3;

@@ -4,7 +4,7 @@ import dev.fence.linux.kernel.Arch;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Sys;
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 import io.netty.channel.epoll.Epoll;
 import io.netty.util.internal.logging.InternalLogger;
 import io.netty.util.internal.logging.InternalLoggerFactory;
@@ -18,6 +18,7 @@ import java.nio.file.Path;
  * is mounted noexec. Elsewhere Netty is left to itself.
  */
 final class EpollLibrary {
+  private static final Log LOG = Log.of(EpollLibrary.class);
   private static final String NAME = "libnetty_transport_native_epoll";
 
   private EpollLibrary() {}
@@ -39,7 +40,7 @@ final class EpollLibrary {
         Files.delete(folder);
       }
     } catch (IOException | ClassNotFoundException | Errno | LinkageError failure) {
-      Background.log("Netty's native library was not loaded from memory", failure);
+      LOG.warn("Netty's native library was not loaded from memory", failure);
     }
   }
 

@@ -11,6 +11,7 @@ import dev.fence.policy.Verdict;
 import dev.fence.spi.Egress;
 import dev.fence.spi.Refusal;
 import dev.fence.task.Background;
+import dev.fence.task.Log;
 import io.netty.channel.epoll.EpollEventLoopGroup;
 import io.netty.channel.epoll.EpollSocketChannel;
 import java.util.Optional;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * network namespace, and passes to the relay. Thread-safe, and only {@link #close} blocks.
  */
 public final class Relay implements AutoCloseable {
+  private static final Log LOG = Log.of(Relay.class);
+
   /** The outcome of {@link #dial}, to be either joined or abandoned. */
   public interface Dial {
     /** Returns how the attempt ended. */
@@ -62,7 +65,7 @@ public final class Relay implements AutoCloseable {
     try {
       return Optional.of(new ConnectionBroker(Epoll.TRANSPORT, egress, Timeouts.DEFAULT));
     } catch (RuntimeException | LinkageError failure) {
-      Background.log("The relay did not start", failure);
+      LOG.warn("The relay did not start", failure);
       Verdict verdict =
           Verdict.forbid(
               "a failure to start the relay (" + failure + ")",
@@ -131,7 +134,7 @@ public final class Relay implements AutoCloseable {
               try {
                 gateway.ifPresentOrElse(action, withoutGateway);
               } catch (RuntimeException failure) {
-                Background.log("The relay could not take a connection", failure);
+                LOG.warn("The relay could not take a connection", failure);
                 withoutGateway.run();
               }
               return gateway;

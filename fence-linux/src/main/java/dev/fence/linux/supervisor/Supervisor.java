@@ -30,7 +30,7 @@ import dev.fence.policy.Verdict;
 import dev.fence.rules.Rules;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Refusal;
-import dev.fence.task.Background;
+import dev.fence.task.Log;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -42,6 +42,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It has more authority than the command. So it opens no file for it, and any failure denies.
  */
 public final class Supervisor implements AutoCloseable {
+  private static final Log LOG = Log.of(Supervisor.class);
   private static final long RETRY_MILLIS = 5;
 
   /**
@@ -70,6 +71,7 @@ public final class Supervisor implements AutoCloseable {
   private final SocketCalls sockets;
   private final ProcessCalls processes;
   private final SysvIpc ipc = new SysvIpc();
+  private boolean warned;
 
   /**
    * Starts to answer. The caller goes on owning the descriptors.
@@ -157,8 +159,18 @@ public final class Supervisor implements AutoCloseable {
     }
   }
 
+  /** Warns once, or a command that repeats the call could flood the application's log. */
+  private void log(Throwable failure) {
+    if (warned) {
+      LOG.debug("The supervisor failed to check another call", failure);
+    } else {
+      warned = true;
+      LOG.warn("The supervisor failed to check a call, and denied it", failure);
+    }
+  }
+
   private long fail(TrappedCall call, Throwable failure) {
-    Background.log("The supervisor failed to check a call", failure);
+    log(failure);
     boolean explained = failure instanceof Errno || failure instanceof IllegalStateException;
     Verdict verdict =
         Verdict.forbid(

@@ -98,6 +98,8 @@ class DependenciesIT {
   void eachLibraryStaysInItsPackages() {
     confine("io.netty..", "dev.fence.net..", "dev.fence.linux.relay");
     confine("com.fasterxml..", "dev.fence.config..", "dev.fence.macos");
+    confine("com.fasterxml.jackson.databind..", "dev.fence.config.json");
+    confine("org.slf4j..", "dev.fence.task", "dev.fence.cli");
     confine("com.sun.jna..", "dev.fence.linux.kernel");
     confine("picocli..", "dev.fence.cli");
     confine("org.junit..", "dev.fence.testkit..");

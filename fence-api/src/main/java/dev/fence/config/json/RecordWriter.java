@@ -1,0 +1,21 @@
+package dev.fence.config.json;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+/**
+ * Writes records with Jackson Databind, laid out and escaped as by {@link JsonWriter}. Loading
+ * Databind takes about as long as a cold start, so nothing on the way to a launch may use this.
+ */
+public final class RecordWriter {
+  private static final ObjectMapper MAPPER = new ObjectMapper();
+
+  private RecordWriter() {}
+
+  /**
+   * Returns a document with a key for each component. The record's package must be open to
+   * Databind.
+   */
+  public static String write(Record document) {
+    return JsonWriter.format(out -> MAPPER.writeValue(out, document));
+  }
+}
