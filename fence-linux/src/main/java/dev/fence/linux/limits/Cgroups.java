@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The cgroups of one command, for those of its limits for which this JVM may make one. */
-final class Cgroups implements AutoCloseable {
+final class Cgroups implements KernelLimits, AutoCloseable {
 
   private record Group(String folder, boolean v2) {}
 
@@ -85,7 +85,8 @@ final class Cgroups implements AutoCloseable {
     return List.of(list.split("[, \n]", -1)).contains(controller.kernelName());
   }
 
-  boolean holds(Controller controller) {
+  @Override
+  public boolean holds(Controller controller) {
     return groups.containsKey(controller);
   }
 
@@ -93,8 +94,8 @@ final class Cgroups implements AutoCloseable {
     return groups.values().stream().map(Group::folder).distinct().toList();
   }
 
-  /** Returns the limit that the kernel has had to enforce, if any. */
-  @Nullable Limit reached() {
+  @Override
+  public @Nullable Limit reached() {
     Group memory = groups.get(Controller.MEMORY);
     if (memory != null
         && Proc.number(
@@ -109,8 +110,8 @@ final class Cgroups implements AutoCloseable {
         : null;
   }
 
-  /** Returns the peak memory, or 0 if it is not known. */
-  long peakMemory() {
+  @Override
+  public long peakMemory() {
     Group memory = groups.get(Controller.MEMORY);
     return memory == null
         ? 0

@@ -4,20 +4,31 @@ import dev.fence.linux.kernel.Proc;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongSupplier;
 
 /** Holds processes to a share of CPU time by stopping them whenever they are ahead of it. */
 final class CpuThrottle {
   /** How much unused time may be saved up, in seconds of the share. */
   private static final double BURST_SECONDS = 0.2;
 
+  /** Sends a signal to a process. */
+  interface Signaller {
+    void send(int pid, int signal);
+  }
+
   private final double cores;
+  private final LongSupplier nanoClock;
+  private final Signaller signaller;
   private final Set<Integer> stopped = new HashSet<>();
-  private long lastNanos = System.nanoTime();
+  private long lastNanos;
   private long lastTicks;
   private double credit;
 
-  CpuThrottle(double cores) {
+  CpuThrottle(double cores, LongSupplier nanoClock, Signaller signaller) {
     this.cores = cores;
+    this.nanoClock = nanoClock;
+    this.signaller = signaller;
+    lastNanos = nanoClock.getAsLong();
   }
 
   /**
@@ -26,7 +37,7 @@ final class CpuThrottle {
    * @param reapedTicks the time of the processes that the launcher has reaped
    */
   void update(Map<Integer, Proc.Stat> processes, long reapedTicks) {
-    long now = System.nanoTime();
+    long now = nanoClock.getAsLong();
     long ticks = reapedTicks + processes.values().stream().mapToLong(Proc.Stat::ticks).sum();
     credit = Math.min(credit + (now - lastNanos) / 1e9 * cores, BURST_SECONDS * cores);
     credit -= (double) Math.max(0, ticks - lastTicks) / Proc.TICKS_PER_SECOND;
@@ -34,7 +45,7 @@ final class CpuThrottle {
     lastTicks = ticks;
     stopped.retainAll(processes.keySet());
     if (credit >= 0) {
-      stopped.forEach(pid -> Proc.signal(pid, Proc.SIGCONT));
+      stopped.forEach(pid -> signaller.send(pid, Proc.SIGCONT));
       stopped.clear();
       return;
     }
@@ -42,7 +53,7 @@ final class CpuThrottle {
     processes.forEach(
         (pid, stat) -> {
           if (stat.state() != 'T') {
-            Proc.signal(pid, Proc.SIGSTOP);
+            signaller.send(pid, Proc.SIGSTOP);
             stopped.add(pid);
           }
         });

@@ -1,6 +1,5 @@
 package dev.fence.linux.limits;
 
-import dev.fence.Limit;
 import dev.fence.Protection;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.process.ProcessTree;
@@ -11,42 +10,29 @@ import dev.fence.spi.Running;
 import dev.fence.task.Background;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
 
 /** Holds one command to its limits: by cgroups where it may, and otherwise by measuring. */
 public final class Limiter implements AutoCloseable {
   private static final long POLL_MILLIS = 20;
 
-  private final Limits limits;
-  private final Set<Controller> measured;
   private final Cgroups cgroups;
-  private final ProcessTree members;
+  private final LimitJudge judge;
   private final Runnable kill;
   private final boolean needsWatching;
-  private final AtomicReference<@Nullable Limit> reached = new AtomicReference<>();
-  private final AtomicLong peakMemory = new AtomicLong();
-  private final CpuThrottle throttle;
   private boolean closed;
-
-  /** At least as many as there are. Only the supervisor's thread uses it. */
-  private int tasksAtMost = 1;
 
   /** Makes the cgroups. */
   public Limiter(Rules rules, ProcessTree members, Runnable kill) {
-    this.limits = rules.limits();
-    this.members = members;
     this.kill = kill;
-    measured = wanted(rules);
-    needsWatching = !measured.isEmpty();
-    cgroups = new Cgroups(measured, limits);
-    measured.removeIf(cgroups::holds);
-    throttle = new CpuThrottle(limits.cpus());
+    Limits limits = rules.limits();
+    Set<Controller> wanted = wanted(rules);
+    needsWatching = !wanted.isEmpty();
+    cgroups = new Cgroups(wanted, limits);
+    CpuThrottle throttle = new CpuThrottle(limits.cpus(), System::nanoTime, Proc::signal);
+    judge = new LimitJudge(limits, wanted, cgroups, new ProcfsMeter(members), throttle, kill);
   }
 
   private static Set<Controller> wanted(Rules rules) {
@@ -86,20 +72,12 @@ public final class Limiter implements AutoCloseable {
 
   /** Returns whether {@link #mayFork} has to be asked. */
   public boolean countsForks() {
-    return measured.contains(Controller.PIDS);
+    return judge.countsForks();
   }
 
   /** Returns whether there is room for another process or thread, and ends the command if not. */
   public boolean mayFork() {
-    if (tasksAtMost >= limits.processes()) {
-      tasksAtMost = tasks(statuses());
-    }
-    if (tasksAtMost >= limits.processes() || reached.get() != null) {
-      end(Limit.PROCESSES);
-      return false;
-    }
-    tasksAtMost++;
-    return true;
+    return judge.mayFork();
   }
 
   /**
@@ -116,7 +94,7 @@ public final class Limiter implements AutoCloseable {
   private synchronized void poll(List<String> tempFolders) {
     try {
       while (!closed) {
-        check(tempFolders);
+        judge.check(tempFolders);
         wait(POLL_MILLIS);
       }
     } catch (InterruptedException e) {
@@ -126,58 +104,9 @@ public final class Limiter implements AutoCloseable {
     }
   }
 
-  private void check(List<String> tempFolders) {
-    Limit byKernel = cgroups.reached();
-    if (byKernel != null) {
-      end(byKernel);
-    }
-    if (measured.isEmpty()) {
-      return;
-    }
-    Map<Integer, Proc.Stat> processes = statuses();
-    if (measured.contains(Controller.PIDS) && tasks(processes) > limits.processes()) {
-      end(Limit.PROCESSES);
-    }
-    if (measured.contains(Controller.MEMORY)) {
-      long used = MemoryGauge.measure(processes.keySet(), tempFolders, peakMemory.get());
-      if (peakMemory.accumulateAndGet(used, Math::max) > limits.memory()) {
-        end(Limit.MEMORY);
-      }
-    }
-    Proc.Stat launcher = measured.contains(Controller.CPU) ? Proc.stat(members.launcher()) : null;
-    if (launcher != null) {
-      throttle.update(processes, launcher.ticks());
-    }
-  }
-
-  private Map<Integer, Proc.Stat> statuses() {
-    Map<Integer, Proc.Stat> processes = new LinkedHashMap<>();
-    for (int pid : members.living()) {
-      Proc.Stat stat = Proc.stat(pid);
-      if (stat != null) {
-        processes.put(pid, stat);
-      }
-    }
-    return processes;
-  }
-
-  private static int tasks(Map<Integer, Proc.Stat> processes) {
-    return processes.values().stream().mapToInt(stat -> Math.max(1, stat.threads())).sum();
-  }
-
-  private void end(Limit limit) {
-    reached.compareAndSet(null, limit);
-    kill.run();
-  }
-
   /** Adds to the launcher's account of the end what the limits had to do with it. */
   public Running.Exit explain(Running.Exit exit) {
-    Limit limit = reached.get() != null ? reached.get() : cgroups.reached();
-    if (limit == null && limits.fileSize() > 0 && exit.code() == 128 + Proc.SIGXFSZ) {
-      limit = Limit.FILE_SIZE;
-    }
-    long peak = Math.max(exit.peakMemory(), Math.max(peakMemory.get(), cgroups.peakMemory()));
-    return new Running.Exit(exit.code(), limit, exit.cpuTime(), peak);
+    return judge.explain(exit);
   }
 
   /** Ends the watch, and returns once it no longer looks at the command. */

@@ -2,21 +2,41 @@ package dev.fence.linux.limits;
 
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.process.ProcessTree;
 import java.io.File;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Measures, from outside, the memory that a process tree could not give back. */
-final class MemoryGauge {
-  private MemoryGauge() {}
+/** Measures a process tree through {@code /proc}. */
+final class ProcfsMeter implements ProcessMeter {
+  private final ProcessTree members;
 
-  /**
-   * Returns the bytes in use.
-   *
-   * @param tempFolders the command's private temp folders, whose files are in memory
-   * @param exactAbove the total above which it is worth sharing out the pages that forks share
-   */
-  static long measure(Set<Integer> processes, List<String> tempFolders, long exactAbove) {
+  ProcfsMeter(ProcessTree members) {
+    this.members = members;
+  }
+
+  @Override
+  public Map<Integer, Proc.Stat> processes() {
+    Map<Integer, Proc.Stat> processes = new LinkedHashMap<>();
+    for (int pid : members.living()) {
+      Proc.Stat stat = Proc.stat(pid);
+      if (stat != null) {
+        processes.put(pid, stat);
+      }
+    }
+    return processes;
+  }
+
+  @Override
+  public Proc.@Nullable Stat launcher() {
+    return Proc.stat(members.launcher());
+  }
+
+  @Override
+  public long memory(Set<Integer> processes, List<String> tempFolders, long exactAbove) {
     long files = 0;
     for (String folder : tempFolders) {
       File fileSystem = new File(folder);

@@ -1,0 +1,60 @@
+package dev.fence.linux.limits;
+
+import dev.fence.Limit;
+import dev.fence.linux.kernel.Proc;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A command whose measurements a test sets. */
+final class FakeCommand implements ProcessMeter, KernelLimits {
+  final Set<Controller> heldByKernel = EnumSet.noneOf(Controller.class);
+  @Nullable Limit reachedInKernel;
+  long kernelPeak;
+  long memory;
+  Proc.@Nullable Stat launcher;
+  int listings;
+  private final Map<Integer, Proc.Stat> processes = new LinkedHashMap<>();
+
+  /** Replaces the processes by one for each count of threads, with ids from 10. */
+  void runs(int... threads) {
+    processes.clear();
+    for (int count : threads) {
+      processes.put(10 + processes.size(), new Proc.Stat('R', 1, 1, 0, count));
+    }
+  }
+
+  @Override
+  public Map<Integer, Proc.Stat> processes() {
+    listings++;
+    return processes;
+  }
+
+  @Override
+  public Proc.@Nullable Stat launcher() {
+    return launcher;
+  }
+
+  @Override
+  public long memory(Set<Integer> processes, List<String> tempFolders, long exactAbove) {
+    return memory;
+  }
+
+  @Override
+  public boolean holds(Controller controller) {
+    return heldByKernel.contains(controller);
+  }
+
+  @Override
+  public @Nullable Limit reached() {
+    return reachedInKernel;
+  }
+
+  @Override
+  public long peakMemory() {
+    return kernelPeak;
+  }
+}
