@@ -11,6 +11,7 @@ import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -83,6 +84,14 @@ class PolicyTest {
           Files.write(folder.resolve("p"), (mark + text).getBytes(Charset.forName(encoding)));
       assertThat(Policy.load(file)).isEqualTo(Sandbox.builder().denyRead("/é").toPolicy());
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
+  void aCharacterCutShortInACommentDoesNoHarm(String encoding) throws IOException {
+    byte[] whole = "{} // é".getBytes(Charset.forName(encoding));
+    Path file = Files.write(folder.resolve("p"), Arrays.copyOf(whole, whole.length - 1));
+    assertThat(Policy.load(file)).isEqualTo(Policy.defaults());
   }
 
   @Test

@@ -1,9 +1,12 @@
 package dev.fence.config.json;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.fasterxml.jackson.core.ErrorReportConfiguration;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamWriteConstraints;
+import com.fasterxml.jackson.core.io.ContentReference;
+import com.fasterxml.jackson.core.io.IOContext;
+import com.fasterxml.jackson.core.json.ByteSourceJsonBootstrapper;
+import com.fasterxml.jackson.core.util.BufferRecycler;
 import dev.fence.SandboxException;
 import dev.fence.text.Text;
 import java.io.IOException;
@@ -50,20 +53,20 @@ public final class TextFile {
     return Text.invalid(WHAT, name, "it is larger than 1 MB; use folders and wildcards in rules");
   }
 
-  /** Settings start with a byte order mark or an ASCII character, whose zeros tell the width. */
-  private static Charset charset(byte[] b) {
-    if (b.length < 4) {
-      return UTF_8;
+  /** Jackson only names the encoding: its own UTF-32 reader fails on bad bytes in a comment. */
+  private static Charset charset(byte[] bytes) throws IOException {
+    try (IOContext context =
+        new IOContext(
+            StreamReadConstraints.defaults(),
+            StreamWriteConstraints.defaults(),
+            ErrorReportConfiguration.defaults(),
+            new BufferRecycler(),
+            ContentReference.unknown(),
+            false)) {
+      return Charset.forName(
+          new ByteSourceJsonBootstrapper(context, bytes, 0, bytes.length)
+              .detectEncoding()
+              .getJavaName());
     }
-    if (b[0] == 0 && b[1] == 0) {
-      return Charset.forName("UTF-32BE");
-    }
-    if (b[2] == 0 && b[3] == 0) {
-      return Charset.forName("UTF-32LE");
-    }
-    if (b[0] == 0 || (b[0] == (byte) 0xfe && b[1] == (byte) 0xff)) {
-      return UTF_16BE;
-    }
-    return b[1] == 0 || (b[0] == (byte) 0xff && b[1] == (byte) 0xfe) ? UTF_16LE : UTF_8;
   }
 }
