@@ -10,6 +10,7 @@ module dev.fence {
   requires io.netty.codec.socks;
   requires io.netty.common;
   requires io.netty.transport;
+  // Netty 4.1, which has no descriptor to say so, logs to it where it finds no logging library.
   requires java.logging;
 
   // Without it Netty 4.1, which has no descriptor to say so, prints a notice and uses the heap.

@@ -16,6 +16,8 @@ public final class Main {
       System.setProperty("io.netty.noUnsafe", "true");
     }
     DebugLog.silenceSlf4j();
+    // Netty would look for a hardware address, and warn on a host that has only loopback.
+    System.setProperty("io.netty.machineId", "02:00:00:00:00:01");
     Thread trial = new Thread(Main::tryBackends, "fence-trial");
     if (args.length > 1
         && args[0].startsWith("-")

@@ -1,12 +1,10 @@
 package dev.fence.net.channel;
 
 import dev.fence.task.Log;
-import io.netty.channel.DefaultChannelId;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.util.concurrent.FastThreadLocalThread;
-import io.netty.util.concurrent.GlobalEventExecutor;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -15,8 +13,6 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.logging.Filter;
-import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,10 +22,6 @@ import org.jspecify.annotations.Nullable;
 public final class Transport {
   private static final Log LOG = Log.of(Transport.class);
   private static final int MAX_LOOPS = Math.min(8, Runtime.getRuntime().availableProcessors());
-
-  static {
-    prepareChannelIds();
-  }
 
   private final Function<ThreadFactory, EventLoopGroup> newGroup;
   private final Supplier<SocketChannel> newSocket;
@@ -48,21 +40,6 @@ public final class Transport {
     this.splicer = splicer;
     this.newGroup = newGroup;
     this.newSocket = newSocket;
-  }
-
-  /**
-   * Netty's first channel warns on a host that has only loopback, and the epoll channels are final
-   * and take no id of ours. Unless the application has a logging library, that would be printed.
-   */
-  private static void prepareChannelIds() {
-    Logger logger = Logger.getLogger("io.netty.util.internal.MacAddressUtil");
-    Filter before = logger.getFilter();
-    logger.setFilter(entry -> false);
-    try {
-      var unused = DefaultChannelId.newInstance();
-    } finally {
-      logger.setFilter(before);
-    }
   }
 
   SocketChannel newSocket() {
@@ -112,26 +89,6 @@ public final class Transport {
       for (Thread thread : threads) {
         thread.join(TimeUnit.SECONDS.toMillis(5));
       }
-      dismissGlobalExecutor();
-    }
-  }
-
-  /**
-   * A loop announces its end on Netty's global executor, whose thread is no daemon and would hold
-   * up the JVM's exit for a second. Interrupted while idle, it ends at once.
-   */
-  private static void dismissGlobalExecutor() throws InterruptedException {
-    GlobalEventExecutor global = GlobalEventExecutor.INSTANCE;
-    global.execute(
-        () -> {
-          if (global.pendingTasks() == 0) {
-            Thread.currentThread().interrupt();
-          }
-        });
-    try {
-      var unused = global.awaitInactivity(50, TimeUnit.MILLISECONDS);
-    } catch (IllegalStateException stillStarting) {
-      LOG.debug("Netty's global executor has no thread yet", stillStarting);
     }
   }
 }

@@ -22,8 +22,10 @@ record Footprint(List<String> files, List<String> threads, long heapKib, long re
 
   static Footprint now() throws Exception {
     Conformance.eventually(
-        "the idle workers have ended",
-        () -> threadNames().stream().noneMatch(name -> name.endsWith("-worker")));
+        "the idle workers and Netty's shared thread have ended",
+        () ->
+            threadNames().stream()
+                .noneMatch(name -> name.matches(".*-worker|globalEventExecutor.*")));
     // The JDK opens a socket for good along with its first file channel.
     var unused = residentNow();
     // Before the collection, which would close the streams that were merely forgotten.
