@@ -289,10 +289,18 @@ public final class Sandbox implements AutoCloseable {
 
     /**
      * Reports every refused read, at the cost of checking each file that is opened. A policy with a
-     * read deny has that cost, and those reports, anyway.
+     * read deny has that cost, and those reports, anyway, unless it has {@link #quietReads}.
      */
     public Builder reportReads() {
       return set(Key.REPORT_READS, true);
+    }
+
+    /**
+     * Leaves refused reads unreported, so that files are read at full speed wherever the kernel can
+     * hold the read rules alone. Every rule still holds. {@link #reportReads} overrides this.
+     */
+    public Builder quietReads() {
+      return set(Key.QUIET_READS, true);
     }
 
     /**

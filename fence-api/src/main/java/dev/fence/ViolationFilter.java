@@ -33,6 +33,13 @@ final class ViolationFilter {
   }
 
   boolean ignores(Refusal refusal) {
+    // A program that cannot start has no way to say so itself.
+    if (refusal.kind() == Violation.Kind.READ
+        && !refusal.operation().equals("execute")
+        && rules.settings().flag(Key.QUIET_READS)
+        && !rules.settings().flag(Key.REPORT_READS)) {
+      return true;
+    }
     for (Map.Entry<String, List<String>> entry :
         rules.settings().listMap(Key.IGNORE_VIOLATIONS).entrySet()) {
       if (appliesTo(entry.getKey(), refusal.process())

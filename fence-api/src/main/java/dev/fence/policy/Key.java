@@ -38,6 +38,8 @@ public enum Key {
   /** The names of built-in write protections to lift. */
   ALLOW_PROTECTED("filesystem.allowProtected", Type.LIST),
   REPORT_READS("filesystem.reportReads", Type.FLAG),
+  /** Gives way to {@link #REPORT_READS}. */
+  QUIET_READS("filesystem.quietReads", Type.FLAG),
   WSL_INTEROP("filesystem.wslInterop", Type.SWITCH),
 
   DENY_COMMANDS("command.deny", Type.LIST),

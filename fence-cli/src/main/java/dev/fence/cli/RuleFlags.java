@@ -106,6 +106,9 @@ final class RuleFlags {
   @Option(names = "--report-reads", description = "Report refused reads too.")
   boolean reportReads;
 
+  @Option(names = "--quiet-reads", description = "Report no refused reads, and read at full speed.")
+  boolean quietReads;
+
   @Option(names = "--allow-git-config", description = "Allow changing git's configuration files.")
   boolean allowGitConfig;
 
@@ -184,6 +187,9 @@ final class RuleFlags {
     }
     if (reportReads) {
       builder.reportReads();
+    }
+    if (quietReads) {
+      builder.quietReads();
     }
     if (allowGitConfig) {
       builder.allowGitConfig();

@@ -89,6 +89,7 @@ final class RunCommand implements Callable<Integer> {
     try (OutputFile log = open(logFile, builder);
         OutputFile report = open(reportFile, builder)) {
       Monitor monitor = monitored || debug || log != null ? watch(builder, log) : null;
+      QuietReads quiet = monitor == null && report == null ? new QuietReads(builder) : null;
       try (Sandbox sandbox = builder.build();
           Signals signals = Signals.catchAll()) {
         if (debug && monitor != null) {
@@ -106,6 +107,9 @@ final class RunCommand implements Callable<Integer> {
             ? (monitor == null || log != null) && !relaysOutput(sandbox)
             : monitor == null) {
           explainFailure(result);
+        }
+        if (quiet != null && !refused) {
+          quiet.explain(result);
         }
         if (result.limit().isPresent()) {
           String limit = result.limit().get().name().toLowerCase(Locale.ROOT).replace('_', ' ');

@@ -170,7 +170,7 @@ public final class SeccompFilter {
       }
       case PROCESSES -> otherProcesses(host);
       case FORKS -> always(NOTIFY, FORK, VFORK, CLONE);
-      case FORBIDDEN -> {}
+      case FORBIDDEN, GUARDED_READS -> {}
     }
   }
 

@@ -15,7 +15,10 @@ public enum Trap {
   EXEC,
   WRITES,
   METADATA,
+  /** Opens for reading, only so as to report those that are refused. The kernel holds the rules. */
   READS,
+  /** Opens for reading, because the kernel cannot hold the read rules. It comes with READS. */
+  GUARDED_READS,
   SOCKETS,
   /** Calls that are refused in any case, so as to report them. */
   FORBIDDEN,
@@ -31,9 +34,11 @@ public enum Trap {
     }
     boolean bare = !host.namespaces();
     boolean reports = rules.wants(Protection.VIOLATION_REPORTS);
-    if ((rules.wants(Protection.FILE_READS)
-            && (readsCause(rules, host, boundary) != null || boundary.hidesPaths))
-        || (reports && rules.settings().flag(Key.REPORT_READS))) {
+    if (rules.wants(Protection.FILE_READS)
+        && (readsCause(rules, host, boundary) != null || boundary.hidesPaths)) {
+      traps.add(GUARDED_READS);
+    }
+    if (traps.contains(GUARDED_READS) || (reports && rules.settings().flag(Key.REPORT_READS))) {
       traps.addAll(List.of(READS, WRITES, EXEC));
     }
     if (reports
