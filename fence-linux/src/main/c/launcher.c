@@ -23,7 +23,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SIZE_POLL_MILLIS = 200 };
+enum { SIZE_POLL_MILLIS = 200, GRACE_MILLIS = 2000, GRACE_POLL_MILLIS = 5 };
 
 /* The numbers that the first run passes to the second. */
 enum { CONTROL, PLAN, SELF, STDIN, STDOUT, STDERR, LEFTOVERS, ADOPT_TERMINAL, HANDED_OVER };
@@ -126,15 +126,22 @@ static void release_streams(void) {
 
 enum ending { RUNNING, EXITED, KILLED };
 
+static bool terminating;
+
+/* The command is 0 once it has ended. */
 static enum ending obey(pid_t command) {
   struct message message;
   int unused;
   if (!control_receive(&message, &unused)) return KILLED;
   switch (message.type) {
     case MSG_SIGNAL:
-      if (message.a != SIGWINCH || !terminal_follow_size()) {
+      if (command && (message.a != SIGWINCH || !terminal_follow_size())) {
         kill(message.b ? -command : command, message.a);
       }
+      return RUNNING;
+    case MSG_TERMINATE:
+      terminating = true;
+      tree_terminate();
       return RUNNING;
     case MSG_RESIZE:
       terminal_resize(message.a, (int)message.b);
@@ -168,6 +175,14 @@ static enum ending supervise(int signals, pid_t command, int *status) {
     ending = fds[1].revents ? obey(command) : reap(signals, command, status);
   }
   return ending;
+}
+
+/* A shell dies of TERM at once, while the program that it started is still cleaning up. */
+static void grant_grace(void) {
+  for (int waited = 0; waited < GRACE_MILLIS && tree_lives(); waited += GRACE_POLL_MILLIS) {
+    struct pollfd control = {.fd = control_fd, .events = POLLIN};
+    if (poll(&control, 1, GRACE_POLL_MILLIS) > 0 && obey(0) == KILLED) return;
+  }
 }
 
 static bool report_exit(int status) {
@@ -213,6 +228,7 @@ int main(int argc, char **argv) {
 
   int status = SIGKILL;
   enum ending ending = supervise(signals, command, &status);
+  if (ending == EXITED && terminating) grant_grace();
   tree_kill(ending == EXITED ? 0 : command, &status);
   terminal_finish(ending == EXITED);
   if (!report_exit(status)) leftovers_remove();

@@ -12,6 +12,7 @@
 enum message_type {
   MSG_PLAN = 1, /* from the JVM, with the plan's descriptor */
   MSG_SIGNAL,   /* a: signal; b: whether to the process group */
+  MSG_TERMINATE, /* TERM to the whole tree, which then has a grace period after the command */
   MSG_RESIZE, /* a: columns; b: rows */
   MSG_SOCKET, /* a: family. Answered in kind, with the descriptor if one could be made */
   MSG_WRAPPER_LOG,
@@ -109,6 +110,9 @@ bool terminal_follow_size(void);
 void terminal_finish(bool drain);
 
 /* tree.c */
+void tree_terminate(void);
+/* Reaps the descendants that have ended, and returns whether any is left. */
+bool tree_lives(void);
 void tree_kill(pid_t command, int *status);
 
 /* leftovers.c: what the JVM made for the command, and cannot remove if it is killed. */

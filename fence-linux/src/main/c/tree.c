@@ -45,6 +45,38 @@ static void kill_children(void) {
   closedir(all);
 }
 
+static bool is_descendant(pid_t pid) {
+  do pid = parent_of(pid);
+  while (pid > 0 && pid != getpid());
+  return pid > 0;
+}
+
+/* All are listed before any is told, or what a handler starts to clean up would get TERM too. */
+void tree_terminate(void) {
+  pid_t *found = NULL;
+  size_t count = 0;
+  DIR *all = opendir("/proc");
+  if (!all) return;
+  for (struct dirent *entry; (entry = readdir(all));) {
+    pid_t pid = atoi(entry->d_name);
+    pid_t *more = pid > 0 && is_descendant(pid) ? realloc(found, (count + 1) * sizeof pid) : NULL;
+    if (more) (found = more)[count++] = pid;
+  }
+  closedir(all);
+  /* In order of age, so that a shell does not see its child die and go on to its next step. */
+  for (size_t i = 0; i < count; i++) kill(found[i], SIGTERM);
+  /* A stopped process runs no handler. */
+  for (size_t i = 0; i < count; i++) kill(found[i], SIGCONT);
+  free(found);
+}
+
+bool tree_lives(void) {
+  pid_t pid;
+  do pid = waitpid(-1, NULL, WNOHANG | __WALL);
+  while (pid > 0);
+  return pid == 0;
+}
+
 /* Also reaps the command into *status, unless it is given as 0. */
 void tree_kill(pid_t command, int *status) {
   for (;;) {

@@ -27,6 +27,7 @@ final class CommandStreams {
   private final AtomicLong outputLeft;
   private final boolean limited;
   private final Runnable onLimit;
+  private volatile @Nullable Throwable inputFailure;
   final Outlet out;
   final Outlet err;
 
@@ -44,7 +45,7 @@ final class CommandStreams {
     Command.Parts parts = invocation.parts();
     Supplier<InputStream> stdin = parts.stdin;
     if (stdin != null) {
-      Background.run(() -> feed(stdin.get()));
+      Background.run(() -> feed(stdin));
     } else if (invocation.capture() && parts.terminal == null) {
       Cleanup.quietly(running.stdin());
     }
@@ -54,11 +55,41 @@ final class CommandStreams {
         parts.stderr, stdio.mergeError() ? Redirect.PIPE : stdio.error(), FileDescriptor.err);
   }
 
-  private void feed(InputStream source) {
+  private void feed(Supplier<InputStream> supplier) {
     try (OutputStream stdin = running.stdin()) {
-      copy(source, stdin);
+      InputStream source = supplier.get();
+      byte[] buffer = new byte[BUFFER_SIZE];
+      for (int n = readInput(source, buffer); n >= 0; n = readInput(source, buffer)) {
+        stdin.write(buffer, 0, n);
+        stdin.flush();
+      }
     } catch (IOException stoppedReading) {
       LOG.debug("Standard input was not copied to its end", stoppedReading);
+    }
+  }
+
+  /** If the source fails, the command is dead before it could take that for the input's end. */
+  private int readInput(InputStream source, byte[] buffer) {
+    try {
+      return source.read(buffer);
+    } catch (Throwable failure) {
+      if (!running.exit().isDone()) {
+        inputFailure = failure;
+        running.kill();
+        running.exit().join();
+      }
+      return -1;
+    }
+  }
+
+  /** Throws if the stream that was given for input failed while the command ran. */
+  void checkInput() {
+    Throwable failure = inputFailure;
+    if (failure != null) {
+      throw new SandboxException(
+          SandboxException.Reason.FAILED,
+          "The command's input could not be read, so it was killed: " + failure,
+          failure);
     }
   }
 
@@ -100,7 +131,7 @@ final class CommandStreams {
                 }
               }
               drained.complete(true);
-            } catch (IOException | RuntimeException | Error failure) {
+            } catch (Throwable failure) { // The sink is the caller's, and may throw anything.
               drained.completeExceptionally(failure);
               running.kill();
             }

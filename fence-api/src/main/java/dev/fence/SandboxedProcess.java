@@ -104,7 +104,7 @@ public final class SandboxedProcess extends Process {
    * read from this process's streams is not in it.
    *
    * @throws SandboxException if this thread is interrupted, which kills the tree and keeps the
-   *     interrupt flag set; or if a stream given for output failed
+   *     interrupt flag set; or if a stream given for input or output failed
    */
   public Result result() {
     try {
@@ -112,6 +112,7 @@ public final class SandboxedProcess extends Process {
       Result.Output stdout = plumbing.out.await();
       Result.Output stderr = plumbing.err.await();
       listeners.catchUp();
+      plumbing.checkInput();
       Running.Exit exit = running.exit().join();
       Limit limit = limitHit.get();
       if (limit != null) {
@@ -190,10 +191,13 @@ public final class SandboxedProcess extends Process {
     running.resize(Command.terminalSize(columns, rows));
   }
 
-  /** Sends TERM to the command. Its streams stay open, so its last words can be read. */
+  /**
+   * Sends TERM to the command and everything that it started. The streams stay open, so last words
+   * can be read. Once the command has ended, the others have two seconds before they are killed.
+   */
   @Override
   public void destroy() {
-    running.signal("TERM");
+    running.terminate();
   }
 
   /** Kills the command and everything that it started. */

@@ -34,6 +34,14 @@ public interface Running {
   /** Sends a signal, named as in {@code TERM}, to the command. Does nothing once it has ended. */
   void signal(String name);
 
+  /**
+   * Sends TERM to the whole tree. From then on, the other processes get two seconds to follow the
+   * command before they are killed.
+   */
+  default void terminate() {
+    signal("TERM");
+  }
+
   /** Starts to kill the whole tree, leaving the streams open. Does nothing once it has ended. */
   void kill();
 

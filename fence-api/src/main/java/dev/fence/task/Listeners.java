@@ -36,9 +36,10 @@ public final class Listeners {
     while (more) {
       try {
         next().run();
-      } catch (RuntimeException | Error failure) {
+      } catch (Throwable failure) { // Kotlin throws checked exceptions that nothing declares.
         LOG.warn("A listener failed", failure);
       }
+      var unused = Thread.interrupted(); // The next listener is not to be interrupted by this one.
       more = finishOne();
     }
   }

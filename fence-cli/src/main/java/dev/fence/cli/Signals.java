@@ -75,7 +75,7 @@ final class Signals implements AutoCloseable {
   synchronized void forwardTo(SandboxedProcess started) {
     process = started;
     for (String name : early) {
-      started.signal(name);
+      forward(name, started);
     }
   }
 
@@ -89,10 +89,18 @@ final class Signals implements AutoCloseable {
     if (process == null) {
       early.add(name);
     } else {
-      process.signal(name);
+      forward(name, process);
     }
     if (name.equals("TSTP")) {
       stopThisJvm();
+    }
+  }
+
+  private static void forward(String name, SandboxedProcess process) {
+    if (name.equals("TERM")) {
+      process.destroy();
+    } else {
+      process.signal(name);
     }
   }
 

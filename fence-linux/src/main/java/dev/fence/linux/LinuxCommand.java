@@ -289,6 +289,11 @@ final class LinuxCommand implements Running {
   }
 
   @Override
+  public void terminate() {
+    control.send(Control.Type.TERMINATE, 0, 0);
+  }
+
+  @Override
   public void kill() {
     if (killed.compareAndSet(false, true)) {
       control.hangUp();

@@ -60,6 +60,11 @@ final class SeatbeltCommand implements Running {
   }
 
   @Override
+  public void terminate() {
+    launcher.order("terminate");
+  }
+
+  @Override
   public void kill() {
     launcher.order("kill");
   }

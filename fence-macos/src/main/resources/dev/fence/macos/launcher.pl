@@ -22,7 +22,7 @@ my %TIOC = $darwin
        PTYGRANT => 0x20007454, PTYUNLK => 0x20007452, PTYGNAME => 0x40807453)
     : (SCTTY => 0x540e, SWINSZ => 0x5414, SPTLCK => 0x40045431, GPTN => 0x80045430);
 
-my ($control, $child, $status, $own_group, $master, $slave, $stopping);
+my ($control, $child, $status, $own_group, $master, $slave, $stopping, $terminating);
 my ($orders, $keys, $screen, $keyboard_open, $screen_open) = ('', '', '', 0, 0);
 
 # Handlers, since the command would inherit "ignore". Only the JVM ends the launcher.
@@ -35,6 +35,7 @@ my $started = eval {
     start(receive_plan());
     tell_jvm("started $child");
     serve() until $stopping or reaped();
+    grant_grace() if $terminating;
     1;
 };
 my $failure = $@;
@@ -184,8 +185,16 @@ sub obey {
     if ($verb eq 'kill') { $stopping = 1 }
     elsif ($verb eq 'resize') { resize(@words) }
     elsif (defined $status) { return }
+    elsif ($verb eq 'terminate') { $terminating = 1; my @tree = tree(); kill $_, @tree for qw(TERM CONT) }
     elsif ($verb eq 'signal') { kill $words[0], $child }
     elsif ($verb eq 'signal-group') { kill $words[0], $own_group ? -$child : tree() }
+}
+
+# A shell dies of TERM at once, while the program that it started is still cleaning up.
+sub grant_grace {
+    require Time::HiRes;
+    my $deadline = Time::HiRes::time() + 2;
+    serve() while !$stopping and Time::HiRes::time() < $deadline and tree();
 }
 
 sub tree {

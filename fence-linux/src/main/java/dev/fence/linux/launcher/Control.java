@@ -14,6 +14,7 @@ public final class Control implements AutoCloseable {
   public enum Type {
     PLAN,
     SIGNAL,
+    TERMINATE,
     RESIZE,
     SOCKET,
     WRAPPER_LOG,
