@@ -11,5 +11,9 @@ public enum Limit {
   /** Size of one file. */
   FILE_SIZE,
   /** Bytes written to standard output and standard error. */
-  OUTPUT
+  OUTPUT,
+  /** User and system time of the whole process tree. */
+  CPU_TIME,
+  /** Space that the command has added to file systems. */
+  DISK
 }

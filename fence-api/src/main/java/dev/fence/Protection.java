@@ -38,5 +38,7 @@ public enum Protection {
   /** The limit on output. */
   OUTPUT_LIMIT,
   /** Refusals are reported as {@link Violation}s. */
-  VIOLATION_REPORTS
+  VIOLATION_REPORTS,
+  /** The limit on CPU time. */
+  CPU_TIME_LIMIT
 }

@@ -545,6 +545,11 @@ public final class Sandbox implements AutoCloseable {
       return add(Key.CPUS, Double.toString(cores));
     }
 
+    /** Ends a command whose processes together have used more user and system time than this. */
+    public Builder limitCpuTime(Duration time) {
+      return add(Key.CPU_TIME, Limits.format(time));
+    }
+
     /** Limits the size of each file that a command writes. */
     public Builder limitFileSize(long bytes) {
       return add(Key.FILE_SIZE, Long.toString(bytes));

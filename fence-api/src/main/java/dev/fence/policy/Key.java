@@ -70,6 +70,7 @@ public enum Key {
   PROCESSES("limits.processes", Type.NUMBER),
   CPUS("limits.cpus", Type.NUMBER),
   FILE_SIZE("limits.fileSize", Type.TEXT),
+  CPU_TIME("limits.cpuTime", Type.TEXT),
   OUTPUT("limits.output", Type.TEXT);
 
   /** The shape of a setting, and how a child policy's value joins its parent's. */

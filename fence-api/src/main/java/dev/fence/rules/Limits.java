@@ -14,7 +14,14 @@ import java.util.regex.Pattern;
 
 /** The resource limits of a policy. Zero stands for no limit, and cannot be set. */
 public record Limits(
-    Duration timeout, long memory, int processes, double cpus, long fileSize, long output) {
+    Duration timeout,
+    long memory,
+    int processes,
+    double cpus,
+    long fileSize,
+    long output,
+    Duration cpuTime,
+    long disk) {
   private static final Pattern DURATION_PART = Pattern.compile("(\\d+(?:\\.\\d+)?) ?(ms|s|m|h|d)");
   private static final Pattern SIZE =
       Pattern.compile("(\\d+(?:\\.\\d+)?) ?(?:([kmgt])(?:i?b?)|b)?");
@@ -29,12 +36,15 @@ public record Limits(
         settings.text(Key.PROCESSES).map(Limits::count).orElse(0),
         settings.text(Key.CPUS).map(Limits::share).orElse(0.0),
         size(settings, Key.FILE_SIZE),
-        size(settings, Key.OUTPUT));
+        size(settings, Key.OUTPUT),
+        settings.text(Key.CPU_TIME).map(Limits::duration).orElse(Duration.ZERO),
+        0);
   }
 
   static void validate(Key key, String value) {
     switch (key) {
       case TIMEOUT -> duration(value);
+      case CPU_TIME -> duration(key.path(), value);
       case PROCESSES -> count(value);
       case CPUS -> share(value);
       default -> size(key, value);
@@ -52,6 +62,10 @@ public record Limits(
 
   /** Parses a positive time such as {@code 30s} or {@code 1h30m}. */
   public static Duration duration(String value) {
+    return duration("timeout", value);
+  }
+
+  private static Duration duration(String what, String value) {
     String text = value.strip().toLowerCase(Locale.ROOT);
     Matcher part = DURATION_PART.matcher(text);
     double millis = 0;
@@ -61,7 +75,7 @@ public record Limits(
       end = part.end();
     }
     if (end < text.length() || millis <= 0) {
-      throw Text.invalid("timeout", value, "give a positive time with a unit, such as 30s or 5m");
+      throw Text.invalid(what, value, "give a positive time with a unit, such as 30s or 5m");
     }
     return Duration.ofMillis(Math.min(MAX_MILLIS, (long) Math.ceil(millis)));
   }

@@ -158,6 +158,12 @@ final class RuleFlags {
   @Nullable String cpus;
 
   @Option(
+      names = "--cpu-time",
+      paramLabel = "TIME",
+      description = "Limit the CPU time of all processes, such as 10s.")
+  @Nullable String cpuTime;
+
+  @Option(
       names = {"--file-size", "--limit-file-size"},
       paramLabel = "SIZE",
       description = "Limit the size of each file written.")
@@ -225,6 +231,7 @@ final class RuleFlags {
     limit(builder, "memory", memory);
     limit(builder, "processes", processes);
     limit(builder, "cpus", cpus);
+    limit(builder, "cpuTime", cpuTime);
     limit(builder, "fileSize", fileSize);
     limit(builder, "output", output);
   }

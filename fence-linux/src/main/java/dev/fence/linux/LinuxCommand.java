@@ -17,7 +17,6 @@ import dev.fence.linux.launcher.LauncherProcess;
 import dev.fence.linux.limits.Limiter;
 import dev.fence.linux.network.Network;
 import dev.fence.linux.plan.HostCapabilities;
-import dev.fence.linux.plan.Trap;
 import dev.fence.linux.process.ProcessTree;
 import dev.fence.linux.supervisor.Supervisor;
 import dev.fence.policy.Verdict;
@@ -98,20 +97,19 @@ final class LinuxCommand implements Running {
     if (tempFolder != null) {
       cleanup.add(() -> TempFolders.remove(tempFolder));
     }
-    limiter = cleanup.add(new Limiter(launch.rules(), members, this::kill));
-    if (limiter.countsForks() && host.listener()) {
-      planner.traps.add(Trap.FORKS);
-    }
+    limiter = cleanup.add(new Limiter(launch.rules(), members, this::kill, launch.refusals()));
     network =
         cleanup.add(new Network(launch, host, planner.traps, members, loop, this::requestSocket));
     network.open();
     subject =
-        new Supervisor.Subject(
-            launch, host, planner.boundary, planner.traps, tempFolder, members, limiter::mayFork);
+        new Supervisor.Subject(launch, host, planner.boundary, planner.traps, tempFolder, members);
     process = cleanup.add(new LauncherProcess(launch.stdio()));
     control = process.control;
+    if (!host.namespaces()) {
+      cleanup.add(members).keepInSight(process.pid);
+    }
     // The rest of the planning overlaps with the launcher's own start.
-    LaunchPlan plan = planner.plan(members.mark(), tempFolder, limiter.cgroupFolders(), network);
+    LaunchPlan plan = planner.plan(members.mark(), tempFolder, limiter, network);
     int planFile = Fs.sealedFile("fence-plan", plan.toBytes(), false);
     control.send(Control.Type.PLAN, 0, 0, planFile);
     Sys.close(planFile);
@@ -249,10 +247,8 @@ final class LinuxCommand implements Running {
     }
     cleanup.add(limiter::stopWatching);
     limiter.watch(
-        FileRules.TEMP_ROOTS.stream()
-            .filter(subject.boundary()::isPrivate)
-            .map(temp -> Fs.pathOf(root) + temp)
-            .toList());
+        Fs.pathOf(root),
+        FileRules.TEMP_ROOTS.stream().filter(subject.boundary()::isPrivate).toList());
   }
 
   private void requestSocket(int family) {

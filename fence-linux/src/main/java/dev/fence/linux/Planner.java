@@ -6,6 +6,7 @@ import dev.fence.linux.kernel.Landlock;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.SockAddr;
 import dev.fence.linux.launcher.LaunchPlan;
+import dev.fence.linux.limits.Limiter;
 import dev.fence.linux.network.Network;
 import dev.fence.linux.plan.BubblewrapArguments;
 import dev.fence.linux.plan.FileBoundary;
@@ -72,17 +73,18 @@ final class Planner {
     return !boundary.isPrivate("/tmp");
   }
 
-  LaunchPlan plan(long mark, @Nullable String tempFolder, List<String> cgroups, Network network) {
+  LaunchPlan plan(long mark, @Nullable String tempFolder, Limiter limiter, Network network) {
     LaunchPlan plan = new LaunchPlan();
     plan.add(LaunchPlan.Tag.COOKIE, SeccompFilter.COOKIE);
     if (tempFolder != null) {
       boundary.addTempFolder(tempFolder);
       plan.add(LaunchPlan.Tag.TEMP_FOLDER, tempFolder);
     }
-    cgroups.forEach(folder -> plan.add(LaunchPlan.Tag.CGROUP, folder));
+    limiter.cgroupFolders().forEach(folder -> plan.add(LaunchPlan.Tag.CGROUP, folder));
+    limiter.resourceLimits().forEach(plan::addLimit);
     addNamespaces(plan, network);
     addConfinement(plan, mark);
-    addCommand(plan, tempFolder == null ? "/tmp" : tempFolder, network.variables());
+    addCommand(plan, tempFolder == null ? "/tmp" : tempFolder, network.variables(), limiter);
     return plan;
   }
 
@@ -134,13 +136,15 @@ final class Planner {
     }
   }
 
-  private void addCommand(LaunchPlan plan, String tempFolder, Map<String, String> proxyVariables) {
+  private void addCommand(
+      LaunchPlan plan, String tempFolder, Map<String, String> proxyVariables, Limiter limiter) {
     plan.add(LaunchPlan.Tag.DIRECTORY, launch.directory());
     plan.add(LaunchPlan.Tag.PROGRAM, launch.program());
     launch.argv().forEach(argument -> plan.add(LaunchPlan.Tag.ARG, argument));
     Map<String, String> environment = new LinkedHashMap<>(launch.environment());
     environment.putIfAbsent("TMPDIR", tempFolder);
     proxyVariables.forEach(environment::putIfAbsent);
+    limiter.addHints(environment, launch.argv());
     environment.forEach((name, value) -> plan.add(LaunchPlan.Tag.ENV, name + "=" + value));
     Launch.TerminalSize size = launch.terminal();
     if (size != null) {

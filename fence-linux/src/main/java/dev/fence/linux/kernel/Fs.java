@@ -59,11 +59,24 @@ public final class Fs {
   private static final int MFD_CLOEXEC_AND_SEALING = 3;
   private static final int MFD_EXEC = 0x10;
   private static final int STATX_WANTED = 0x7ff | 0x800 | 0x1000; // basic, birth time, mount id
+  private static final int STATX_BLOCK = 512;
   private static final int PROC_SUPER_MAGIC = 0x9fa0;
+  private static final int TMPFS_MAGIC = 0x01021994;
 
   /** What statx tells. Times are in nanoseconds, and the birth time is 0 where none is kept. */
   public record Status(
-      int mode, int links, long device, long inode, long mount, long born, long modified) {
+      int mode,
+      int links,
+      long device,
+      long inode,
+      long mount,
+      long born,
+      long modified,
+      long allocated) {
+    public boolean isFile() {
+      return (mode & 0xf000) == 0x8000;
+    }
+
     public boolean isFolder() {
       return (mode & 0xf000) == 0x4000;
     }
@@ -101,7 +114,8 @@ public final class Fs {
           arena.getLong(out + 32),
           arena.getLong(out + 144),
           (arena.getInt(out) & 0x800) == 0 ? 0 : nanos(arena, out + 80),
-          nanos(arena, out + 112));
+          nanos(arena, out + 112),
+          arena.getLong(out + 48) * STATX_BLOCK);
     }
   }
 
@@ -185,10 +199,18 @@ public final class Fs {
 
   /** Returns whether a host path leads into a proc file system. */
   public static boolean isProc(String path) {
+    return isOfType(path, PROC_SUPER_MAGIC);
+  }
+
+  /** Returns whether a host path leads into a file system that lives in memory. */
+  public static boolean isInMemory(String path) {
+    return isOfType(path, TMPFS_MAGIC);
+  }
+
+  private static boolean isOfType(String path, int magic) {
     try (Arena arena = Arena.open()) {
       long out = arena.buffer(128);
-      return Sys.call(Syscall.STATFS, arena.string(path), out) == 0
-          && arena.getLong(out) == PROC_SUPER_MAGIC;
+      return Sys.call(Syscall.STATFS, arena.string(path), out) == 0 && arena.getLong(out) == magic;
     }
   }
 

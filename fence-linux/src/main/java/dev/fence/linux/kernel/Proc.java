@@ -37,6 +37,7 @@ public final class Proc {
   public static final int CLONE_NEWTIME = 0x80;
   public static final int PR_SET_DUMPABLE = 4;
   public static final int RLIMIT_FSIZE = Resource.RLIMIT_FSIZE;
+  public static final int RLIMIT_NPROC = Resource.RLIMIT_NPROC;
   public static final int RLIMIT_LOCKS = Resource.RLIMIT_LOCKS;
   public static final int CAP_CHOWN = 0;
   public static final int CAP_DAC_OVERRIDE = 1;
@@ -50,14 +51,19 @@ public final class Proc {
    * A few fields of /proc/pid/stat.
    *
    * @param ticks the CPU time of the process and of the children that it has reaped
+   * @param ownTicks that of the process alone
    */
-  public record Stat(char state, int parent, int group, long ticks, int threads) {}
+  public record Stat(char state, int parent, int group, long ticks, long ownTicks, int threads) {}
 
   private Proc() {}
 
   /** Returns the status line of a process, or null. */
   public static @Nullable Stat stat(int pid) {
-    String line = Fs.read("/proc/" + pid + "/stat");
+    return parseStat(Fs.read("/proc/" + pid + "/stat"));
+  }
+
+  /** Parses a status line. Returns null for an empty one. */
+  public static @Nullable Stat parseStat(String line) {
     if (line.isEmpty()) {
       return null;
     }
@@ -72,6 +78,7 @@ public final class Proc {
         Integer.parseInt(fields[1]),
         Integer.parseInt(fields[2]),
         ticks,
+        Long.parseLong(fields[11]) + Long.parseLong(fields[12]),
         Integer.parseInt(fields[17]));
   }
 
@@ -99,27 +106,42 @@ public final class Proc {
         .toList();
   }
 
-  /** Returns the ids of a process's descendants. */
-  public static Set<Integer> descendants(int root) {
+  /** Returns whether a process of this user exists, even one that /proc hides. */
+  public static boolean exists(int pid) {
+    return pid > 1 && Sys.call(Syscall.KILL, pid, 0) == 0;
+  }
+
+  /**
+   * Returns the ids of a process's descendants, each parent before its children.
+   *
+   * @param known the content of a {@code children} file of that process, which /proc may hide
+   * @param enough the number beyond which the search may stop
+   */
+  public static Set<Integer> descendants(int root, String known, int enough) {
     if (Fs.status("/proc/thread-self/children") == null) {
       return ProcessHandle.of(root).stream()
           .flatMap(ProcessHandle::descendants)
           .map(process -> (int) process.pid())
-          .collect(Collectors.toSet());
+          .collect(Collectors.toCollection(LinkedHashSet::new));
     }
     Set<Integer> found = new LinkedHashSet<>();
     Deque<Integer> pending = new ArrayDeque<>(List.of(root));
-    while (!pending.isEmpty()) {
+    addChildren(known, found, pending);
+    while (!pending.isEmpty() && found.size() <= enough) {
       String tasks = "/proc/" + pending.removeFirst() + "/task/";
       for (String task : Fs.list(tasks)) {
-        for (String child : Fs.read(tasks + task + "/children").split(" ", -1)) {
-          if (!child.isEmpty() && found.add(Integer.valueOf(child))) {
-            pending.add(Integer.valueOf(child));
-          }
-        }
+        addChildren(Fs.read(tasks + task + "/children"), found, pending);
       }
     }
     return found;
+  }
+
+  private static void addChildren(String children, Set<Integer> found, Deque<Integer> pending) {
+    for (String child : children.split(" ", -1)) {
+      if (!child.isEmpty() && found.add(Integer.valueOf(child))) {
+        pending.add(Integer.valueOf(child));
+      }
+    }
   }
 
   /** Signals one process. Ids that would name a group, everyone or init are ignored. */

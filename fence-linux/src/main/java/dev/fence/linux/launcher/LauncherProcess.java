@@ -38,7 +38,7 @@ public final class LauncherProcess implements AutoCloseable {
 
   public final Control control;
   private final Cleanup ours = new Cleanup();
-  private final int pid;
+  public final int pid;
   private final int handle;
   public OutputStream stdin = OutputStream.nullOutputStream();
   public InputStream stdout = InputStream.nullInputStream();

@@ -7,31 +7,43 @@ import dev.fence.linux.kernel.Proc;
 import dev.fence.rules.Limits;
 import dev.fence.text.PathText;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The cgroups of one command, for those of its limits for which this JVM may make one. */
 final class Cgroups implements KernelLimits, AutoCloseable {
+
+  private static final Pattern LIMIT_FILE = Pattern.compile(".*\\.(max|high)|cpuset\\.(cpus|mems)");
+
+  /** Such as nothing, {@code max}, {@code max 100000} or {@code sev max}, on each line. */
+  private static final Pattern NO_LIMIT = Pattern.compile("(?:(?:max(?: \\d+)?|\\w+ max)?\n)*+");
 
   private record Group(String folder, boolean v2) {}
 
   private final Map<Controller, Group> groups = new EnumMap<>(Controller.class);
   private final Set<String> made = new LinkedHashSet<>();
 
-  Cgroups(Set<Controller> wanted, Limits limits) {
+  Cgroups(Limits limits) {
     String name = "fence-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
-    for (Controller controller : wanted) {
+    for (Controller controller : Controller.setIn(limits)) {
       Group parent = parentFor(controller);
       if (parent == null) {
         continue;
       }
-      String folder = PathText.child(parent.folder, name);
+      // A process is in one cgroup of version 2, whatever the controller.
+      String folder =
+          groups.values().stream()
+              .filter(group -> parent.v2 && group.v2)
+              .map(Group::folder)
+              .findAny()
+              .orElse(PathText.child(parent.folder, name));
       if (made.contains(folder) || PathText.toPath(folder).toFile().mkdir()) {
         made.add(folder);
         if (controller.apply(folder, parent.v2, limits)) {
@@ -56,7 +68,8 @@ final class Cgroups implements KernelLimits, AutoCloseable {
                 : mount.type().equals("cgroup") && names(mount.options(), controller);
         if (fits && PathText.isWithin(fields[2], mount.root())) {
           String own = mount.fromFileSystem(fields[2]);
-          return v2 ? unifiedParent(own, controller) : new Group(own, false);
+          String parent = v2 ? unifiedParent(own, controller) : own;
+          return parent == null ? null : new Group(parent, v2);
         }
       }
     }
@@ -65,20 +78,31 @@ final class Cgroups implements KernelLimits, AutoCloseable {
 
   /**
    * In version 2 a cgroup with processes, as ours is, can pass on no controller. A sibling will do,
-   * unless the command would escape a limit of ours there.
+   * unless the command would escape something there: a limit, or the service that it belongs to.
    */
-  private static @Nullable Group unifiedParent(String own, Controller controller) {
-    boolean limited =
-        Stream.of("memory.max", "memory.high", "cpu.max")
-            .map(file -> Fs.read(own + "/" + file))
-            .anyMatch(value -> !value.isEmpty() && !value.startsWith("max"));
-    for (String folder : limited ? List.of(own) : List.of(own, PathText.parent(own))) {
-      if (names(Fs.read(folder + "/cgroup.subtree_control"), controller)
+  static @Nullable String unifiedParent(String own, Controller controller) {
+    boolean bound = own.endsWith(".service") || hasLimit(own);
+    for (String folder : bound ? List.of(own) : List.of(own, PathText.parent(own))) {
+      if ((controller == Controller.CPUACCT
+              || names(Fs.read(folder + "/cgroup.subtree_control"), controller))
           && Files.isWritable(PathText.toPath(folder + "/cgroup.procs"))) {
-        return new Group(folder, true);
+        return folder;
       }
     }
     return null;
+  }
+
+  /** What cannot be listed or read counts as limited. */
+  private static boolean hasLimit(String cgroup) {
+    List<String> files = Fs.list(cgroup, Integer.MAX_VALUE);
+    return files == null
+        || files.stream()
+            .filter(LIMIT_FILE.asMatchPredicate())
+            .map(file -> cgroup + "/" + file)
+            .anyMatch(
+                file ->
+                    !Files.isReadable(PathText.toPath(file))
+                        || !NO_LIMIT.matcher(Fs.read(file)).matches());
   }
 
   private static boolean names(String list, Controller controller) {
@@ -118,6 +142,18 @@ final class Cgroups implements KernelLimits, AutoCloseable {
         : Proc.number(
             Fs.read(memory.folder + (memory.v2 ? "/memory.peak" : "/memory.max_usage_in_bytes")),
             "");
+  }
+
+  @Override
+  public Duration cpuTime() {
+    Group counter = groups.get(Controller.CPUACCT);
+    if (counter == null) {
+      return Duration.ZERO;
+    }
+    return Duration.ofNanos(
+        counter.v2
+            ? Proc.number(Fs.read(counter.folder + "/cpu.stat"), "usage_usec ") * 1000
+            : Proc.number(Fs.read(counter.folder + "/cpuacct.usage"), ""));
   }
 
   @Override

@@ -3,13 +3,17 @@ package dev.fence.linux.limits;
 import dev.fence.Protection;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.rules.Limits;
+import java.util.EnumSet;
 import java.util.Locale;
+import java.util.Set;
 
 /** The cgroup controllers that hold limits, and their files in both versions of the interface. */
 enum Controller {
   MEMORY(Protection.MEMORY_LIMIT),
   PIDS(Protection.PROCESS_LIMIT),
-  CPU(Protection.CPU_LIMIT);
+  CPU(Protection.CPU_LIMIT),
+  /** It only counts. In version 2 every cgroup does that, with no controller. */
+  CPUACCT(Protection.CPU_TIME_LIMIT);
 
   private static final long PERIOD_MICROS = 100_000;
 
@@ -26,11 +30,18 @@ enum Controller {
     return name().toLowerCase(Locale.ROOT);
   }
 
+  static Set<Controller> setIn(Limits limits) {
+    Set<Controller> set = EnumSet.allOf(Controller.class);
+    set.removeIf(controller -> !controller.isSet(limits));
+    return set;
+  }
+
   boolean isSet(Limits limits) {
     return switch (this) {
       case MEMORY -> limits.memory() > 0;
       case PIDS -> limits.processes() > 0;
       case CPU -> limits.cpus() > 0;
+      case CPUACCT -> !limits.cpuTime().isZero();
     };
   }
 
@@ -54,6 +65,7 @@ enum Controller {
               ? Fs.write(folder + "/cpu.max", quota + " " + PERIOD_MICROS)
               : Fs.write(folder + "/cpu.cfs_period_us", Long.toString(PERIOD_MICROS))
                   && Fs.write(folder + "/cpu.cfs_quota_us", quota);
+      case CPUACCT -> true;
     };
   }
 }

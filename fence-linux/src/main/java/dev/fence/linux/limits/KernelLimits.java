@@ -1,6 +1,7 @@
 package dev.fence.linux.limits;
 
 import dev.fence.Limit;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The limits that the kernel holds for a command, and its account of them. */
@@ -12,4 +13,7 @@ interface KernelLimits {
 
   /** Returns the peak memory, or 0 if it is not known. */
   long peakMemory();
+
+  /** Returns the CPU time so far, or zero if it is not known. */
+  Duration cpuTime();
 }

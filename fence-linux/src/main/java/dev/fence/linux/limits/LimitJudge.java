@@ -4,6 +4,8 @@ import dev.fence.Limit;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.rules.Limits;
 import dev.fence.spi.Running;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -14,77 +16,120 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides from measurements whether a command is over a limit, and remembers the first. */
 final class LimitJudge {
+  /** A new process is hidden until it has been confined, which must not end the command. */
+  private static final int MOST_BLIND_CHECKS = 10;
+
   private final Limits limits;
   private final Set<Controller> measured = EnumSet.noneOf(Controller.class);
   private final KernelLimits kernel;
   private final ProcessMeter meter;
   private final CpuThrottle throttle;
+  private final CpuClock clock = new CpuClock();
   private final Runnable kill;
   private final AtomicReference<@Nullable Limit> reached = new AtomicReference<>();
   private final AtomicLong peakMemory = new AtomicLong();
+  private int tasks = 1;
+  private int blindChecks;
 
-  /** At least as many as there are. Only the supervisor's thread uses it. */
-  private int tasksAtMost = 1;
-
+  /**
+   * Prepares to judge one command.
+   *
+   * @param limits those that are to be held, without the waived ones
+   */
   LimitJudge(
-      Limits limits,
-      Set<Controller> wanted,
-      KernelLimits kernel,
-      ProcessMeter meter,
-      CpuThrottle throttle,
-      Runnable kill) {
+      Limits limits, KernelLimits kernel, ProcessMeter meter, CpuThrottle throttle, Runnable kill) {
     this.limits = limits;
     this.kernel = kernel;
     this.meter = meter;
     this.throttle = throttle;
     this.kill = kill;
-    measured.addAll(wanted);
+    measured.addAll(Controller.setIn(limits));
     measured.removeIf(kernel::holds);
   }
 
-  boolean countsForks() {
-    return measured.contains(Controller.PIDS);
+  /** Returns whether a limit is held by looking at the processes, for want of a cgroup. */
+  boolean measures(Controller controller) {
+    return measured.contains(controller);
   }
 
-  boolean mayFork() {
-    if (tasksAtMost >= limits.processes()) {
-      tasksAtMost = tasks(meter.processes());
-    }
-    if (tasksAtMost >= limits.processes() || reached.get() != null) {
-      end(Limit.PROCESSES);
-      return false;
-    }
-    tasksAtMost++;
-    return true;
+  /** Returns how many more processes and threads there was room for at the last count. */
+  int roomForTasks() {
+    return limits.processes() - tasks;
   }
 
-  /** Measures once, and ends or slows the command if it is over a limit. */
-  void check(List<String> tempFolders) {
+  /**
+   * Measures once, and ends or slows the command if it is over a limit.
+   *
+   * @throws IllegalStateException if a process cannot be measured
+   */
+  void check() {
     Limit byKernel = kernel.reached();
     if (byKernel != null) {
       end(byKernel);
     }
-    if (measured.isEmpty()) {
-      return;
+    if (!measured.isEmpty() || limits.disk() > 0) {
+      measure();
     }
-    Map<Integer, Proc.Stat> processes = meter.processes();
-    if (measured.contains(Controller.PIDS) && tasks(processes) > limits.processes()) {
-      end(Limit.PROCESSES);
+    if (!limits.cpuTime().isZero() && cpuTime().compareTo(limits.cpuTime()) > 0) {
+      end(Limit.CPU_TIME);
     }
-    if (measured.contains(Controller.MEMORY)) {
-      long used = meter.memory(processes.keySet(), tempFolders, peakMemory.get());
+  }
+
+  private void measure() {
+    Proc.Stat launcher =
+        measures(Controller.CPU) || measures(Controller.CPUACCT) ? meter.launcher() : null;
+    Map<Integer, Proc.Stat> processes = countTasks();
+    blindChecks = processes.containsValue(ProcessMeter.HIDDEN) ? blindChecks + 1 : 0;
+    if (blindChecks > MOST_BLIND_CHECKS) {
+      throw new IllegalStateException(
+          "/proc hides one of its processes, which therefore cannot be held to the limits");
+    }
+    if (measures(Controller.MEMORY) || limits.disk() > 0) {
+      meter.measureFiles(processes.keySet());
+    }
+    if (measures(Controller.MEMORY)) {
+      long used = meter.memory(processes.keySet(), peakMemory.get());
       if (peakMemory.accumulateAndGet(used, Math::max) > limits.memory()) {
         end(Limit.MEMORY);
       }
     }
-    Proc.Stat launcher = measured.contains(Controller.CPU) ? meter.launcher() : null;
+    checkDisk();
     if (launcher != null) {
-      throttle.update(processes, launcher.ticks());
+      clock.update(processes, launcher.ticks() - launcher.ownTicks());
+      if (measures(Controller.CPU)) {
+        throttle.update(processes, launcher.ticks());
+      }
     }
   }
 
-  private static int tasks(Map<Integer, Proc.Stat> processes) {
-    return processes.values().stream().mapToInt(stat -> Math.max(1, stat.threads())).sum();
+  /** Lists the processes, and ends the command if they are too many. */
+  Map<Integer, Proc.Stat> countTasks() {
+    boolean limited = measures(Controller.PIDS);
+    Map<Integer, Proc.Stat> processes =
+        meter.processes(limited ? 2 * limits.processes() : Integer.MAX_VALUE);
+    tasks = processes.values().stream().mapToInt(stat -> Math.max(1, stat.threads())).sum();
+    if (limited && tasks > limits.processes()) {
+      end(Limit.PROCESSES);
+    }
+    return processes;
+  }
+
+  /** Measures what an ended command has left, since it can write much between two checks. */
+  void checkAtEnd() {
+    if (limits.disk() > 0) {
+      meter.measureFiles(Set.of());
+      checkDisk();
+    }
+  }
+
+  private void checkDisk() {
+    if (limits.disk() > 0 && meter.disk() > limits.disk()) {
+      end(Limit.DISK);
+    }
+  }
+
+  private Duration cpuTime() {
+    return kernel.holds(Controller.CPUACCT) ? kernel.cpuTime() : clock.spent();
   }
 
   private void end(Limit limit) {
@@ -97,7 +142,9 @@ final class LimitJudge {
     if (limit == null && limits.fileSize() > 0 && exit.code() == 128 + Proc.SIGXFSZ) {
       limit = Limit.FILE_SIZE;
     }
+    // Whether a command over its limit succeeds must not depend on when it was last measured.
+    int code = reached.get() != null && exit.code() == 0 ? 128 + Proc.SIGKILL : exit.code();
     long peak = Math.max(exit.peakMemory(), Math.max(peakMemory.get(), kernel.peakMemory()));
-    return new Running.Exit(exit.code(), limit, exit.cpuTime(), peak);
+    return new Running.Exit(code, limit, Collections.max(List.of(exit.cpuTime(), cpuTime())), peak);
   }
 }

@@ -1,55 +1,80 @@
 package dev.fence.linux.limits;
 
 import dev.fence.Protection;
+import dev.fence.Violation;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.process.ProcessTree;
+import dev.fence.policy.Verdict;
 import dev.fence.rules.Limits;
 import dev.fence.rules.Rules;
 import dev.fence.spi.ProtectionStatus;
+import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
 import dev.fence.task.Background;
+import java.time.Duration;
 import java.util.EnumMap;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Consumer;
 
 /** Holds one command to its limits: by cgroups where it may, and otherwise by measuring. */
 public final class Limiter implements AutoCloseable {
   private static final long POLL_MILLIS = 20;
 
+  /** Near its limit on processes, a command is looked at this often. */
+  private static final long QUICK_POLL_MILLIS = 2;
+
+  private static final int FORKS_PER_MILLI = 10;
+
+  private final Limits limits;
   private final Cgroups cgroups;
+  private final WrittenFiles files;
+  private final ProcfsMeter meter;
   private final LimitJudge judge;
   private final Runnable kill;
-  private final boolean needsWatching;
+  private final Consumer<Refusal> refusals;
   private boolean closed;
 
-  /** Makes the cgroups. */
-  public Limiter(Rules rules, ProcessTree members, Runnable kill) {
+  /**
+   * Makes the cgroups.
+   *
+   * @param refusals told if the command is killed because it cannot be measured
+   */
+  public Limiter(Rules rules, ProcessTree members, Runnable kill, Consumer<Refusal> refusals) {
     this.kill = kill;
-    Limits limits = rules.limits();
-    Set<Controller> wanted = wanted(rules);
-    needsWatching = !wanted.isEmpty();
-    cgroups = new Cgroups(wanted, limits);
+    this.refusals = refusals;
+    limits = wanted(rules);
+    cgroups = new Cgroups(limits);
+    files = new WrittenFiles(members::living);
+    meter = new ProcfsMeter(members, files);
     CpuThrottle throttle = new CpuThrottle(limits.cpus(), System::nanoTime, Proc::signal);
-    judge = new LimitJudge(limits, wanted, cgroups, new ProcfsMeter(members), throttle, kill);
+    judge = new LimitJudge(limits, cgroups, meter, throttle, kill);
   }
 
-  private static Set<Controller> wanted(Rules rules) {
-    Set<Controller> wanted = EnumSet.allOf(Controller.class);
-    wanted.removeIf(
-        controller -> !controller.isSet(rules.limits()) || !rules.wants(controller.protection));
-    return wanted;
+  private static Limits wanted(Rules rules) {
+    Limits all = rules.limits();
+    return new Limits(
+        all.timeout(),
+        rules.wants(Protection.MEMORY_LIMIT) ? all.memory() : 0,
+        rules.wants(Protection.PROCESS_LIMIT) ? all.processes() : 0,
+        rules.wants(Protection.CPU_LIMIT) ? all.cpus() : 0,
+        all.fileSize(),
+        all.output(),
+        rules.wants(Protection.CPU_TIME_LIMIT) ? all.cpuTime() : Duration.ZERO,
+        all.disk());
   }
 
   /** Says how the limits would be held. It finds out by making the cgroups, and removes them. */
   public static Map<Protection, ProtectionStatus> holds(Rules rules) {
     Map<Protection, ProtectionStatus> holds = new EnumMap<>(Protection.class);
-    try (Cgroups trial = new Cgroups(wanted(rules), rules.limits())) {
+    try (Cgroups trial = new Cgroups(wanted(rules))) {
       for (Controller controller : Controller.values()) {
         ProtectionStatus hold =
             trial.holds(controller)
-                ? ProtectionStatus.kernel("a cgroup")
+                ? controller == Controller.CPUACCT
+                    ? ProtectionStatus.supervised(
+                        "a cgroup's account, read every " + POLL_MILLIS + " ms")
+                    : ProtectionStatus.kernel("a cgroup")
                 : ProtectionStatus.supervised(
                     "measured every " + POLL_MILLIS + " ms, since no cgroup can be made");
         holds.put(
@@ -70,42 +95,72 @@ public final class Limiter implements AutoCloseable {
     return cgroups.folders();
   }
 
-  /** Returns whether {@link #mayFork} has to be asked. */
-  public boolean countsForks() {
-    return judge.countsForks();
+  /** Returns the resource limits that the command is to start with, by their kernel numbers. */
+  public Map<Integer, Long> resourceLimits() {
+    long tasks = judge.measures(Controller.PIDS) ? ForkCounter.backstop(limits.processes()) : 0;
+    return tasks == 0 ? Map.of() : Map.of(Proc.RLIMIT_NPROC, tasks);
   }
 
-  /** Returns whether there is room for another process or thread, and ends the command if not. */
-  public boolean mayFork() {
-    return judge.mayFork();
+  /** Adds the variables that tell runtimes of a memory limit which they cannot find out. */
+  public void addHints(Map<String, String> environment, List<String> argv) {
+    if (judge.measures(Controller.MEMORY)) {
+      RuntimeHints.addTo(environment, argv, limits.memory());
+    }
   }
 
   /**
    * Starts to watch the command.
    *
-   * @param tempFolders its private temp folders, by paths that stay valid until this is closed
+   * @param root a path of its root folder that stays valid until this is closed
+   * @param tempFolders its private temp folders, as it sees them
    */
-  public void watch(List<String> tempFolders) {
-    if (needsWatching) {
-      Background.run(() -> poll(tempFolders));
+  public void watch(String root, List<String> tempFolders) {
+    if (!Controller.setIn(limits).isEmpty() || limits.disk() > 0) {
+      tempFolders.forEach(folder -> meter.addTempFolder(folder, root + folder));
+      Background.run(this::poll);
     }
   }
 
-  private synchronized void poll(List<String> tempFolders) {
+  private synchronized void poll() {
+    ForkCounter forks = judge.measures(Controller.PIDS) ? new ForkCounter() : null;
     try {
       while (!closed) {
-        judge.check(tempFolders);
-        wait(POLL_MILLIS);
+        if (forks == null) {
+          judge.check();
+          wait(POLL_MILLIS);
+        } else {
+          forks.reset();
+          judge.check();
+          waitCounting(forks);
+        }
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    } catch (RuntimeException e) {
+      Verdict verdict = Verdict.forbid("the limits", "the command was killed: " + e.getMessage());
+      refusals.accept(Refusal.of(Violation.Kind.FAILURE, "measure", "the command", verdict));
     } finally {
       kill.run(); // A command must not outlive the watch on its limits.
     }
   }
 
+  /** Waits for the next check, and meanwhile counts the processes if there may be too many. */
+  private void waitCounting(ForkCounter forks) throws InterruptedException {
+    for (long left = POLL_MILLIS; left > 0 && !closed; ) {
+      long millis = Math.max(QUICK_POLL_MILLIS, judge.roomForTasks() / FORKS_PER_MILLI);
+      wait(Math.min(left, millis));
+      left -= millis;
+      if (left > 0 && !closed && forks.mayExceed(judge.roomForTasks())) {
+        forks.reset();
+        judge.countTasks();
+      }
+    }
+  }
+
   /** Adds to the launcher's account of the end what the limits had to do with it. */
   public Running.Exit explain(Running.Exit exit) {
+    stopWatching();
+    judge.checkAtEnd();
     return judge.explain(exit);
   }
 
@@ -118,6 +173,7 @@ public final class Limiter implements AutoCloseable {
   @Override
   public void close() {
     stopWatching();
+    files.close();
     cgroups.close();
   }
 }

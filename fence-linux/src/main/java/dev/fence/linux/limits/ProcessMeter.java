@@ -1,26 +1,37 @@
 package dev.fence.linux.limits;
 
 import dev.fence.linux.kernel.Proc;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What can be measured of a command's processes from outside. */
 interface ProcessMeter {
-  /** Returns the living processes by id, each parent before its children. */
-  Map<Integer, Proc.Stat> processes();
+  /** Stands for a process that lives, and that {@code /proc} does not show. */
+  Proc.Stat HIDDEN = new Proc.Stat('?', 0, 0, 0, 0, 1);
+
+  /**
+   * Returns the living processes by id, each parent before its children.
+   *
+   * @param enough the number beyond which the listing may stop, since a fork bomb outruns it
+   */
+  Map<Integer, Proc.Stat> processes(int enough);
 
   /**
    * Returns the launcher, whose time includes the processes it has reaped, or null if it is gone.
    */
   Proc.@Nullable Stat launcher();
 
+  /** Measures the command's files, for {@link #memory} and {@link #disk}. */
+  void measureFiles(Set<Integer> processes);
+
   /**
    * Returns the bytes that the processes could not give back.
    *
-   * @param tempFolders the command's private temp folders, whose files are in memory
    * @param exactAbove the total above which it is worth sharing out the pages that forks share
    */
-  long memory(Set<Integer> processes, List<String> tempFolders, long exactAbove);
+  long memory(Set<Integer> processes, long exactAbove);
+
+  /** Returns the bytes that the command has added to file systems. */
+  long disk();
 }

@@ -5,58 +5,106 @@ import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.process.ProcessTree;
 import java.io.File;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Measures a process tree through {@code /proc}. */
 final class ProcfsMeter implements ProcessMeter {
   private final ProcessTree members;
+  private final WrittenFiles files;
+  private final Map<String, String> tempFolders = new LinkedHashMap<>();
 
-  ProcfsMeter(ProcessTree members) {
+  ProcfsMeter(ProcessTree members, WrittenFiles files) {
     this.members = members;
+    this.files = files;
+  }
+
+  /**
+   * Adds a private temp folder, whose files are in memory.
+   *
+   * @param inside its path as the command sees it
+   * @param reach a path by which this JVM reaches it
+   */
+  void addTempFolder(String inside, String reach) {
+    tempFolders.put(inside, reach);
+    files.leaveOut(reach);
   }
 
   @Override
-  public Map<Integer, Proc.Stat> processes() {
+  public Map<Integer, Proc.Stat> processes(int enough) {
     Map<Integer, Proc.Stat> processes = new LinkedHashMap<>();
-    for (int pid : members.living()) {
+    for (int pid : members.living(enough)) {
       Proc.Stat stat = Proc.stat(pid);
-      if (stat != null) {
-        processes.put(pid, stat);
+      if (stat != null || Proc.exists(pid)) {
+        processes.put(pid, stat != null ? stat : HIDDEN);
       }
+    }
+    if (processes.isEmpty() && members.isHidden()) {
+      processes.put(members.launcher(), HIDDEN);
     }
     return processes;
   }
 
   @Override
   public Proc.@Nullable Stat launcher() {
-    return Proc.stat(members.launcher());
+    return members.launcherStat();
   }
 
   @Override
-  public long memory(Set<Integer> processes, List<String> tempFolders, long exactAbove) {
-    long files = 0;
-    for (String folder : tempFolders) {
-      File fileSystem = new File(folder);
-      files += fileSystem.getTotalSpace() - fileSystem.getFreeSpace();
-    }
-    long rough = files + sum(processes, "status", "RssAnon:", "RssShmem:", "VmSwap:");
-    return rough <= exactAbove
-        ? rough
-        : files + sum(processes, "smaps_rollup", "Pss_Anon:", "Pss_Shmem:", "SwapPss:");
+  public void measureFiles(Set<Integer> processes) {
+    files.measure(processes);
   }
 
-  private static long sum(Set<Integer> processes, String file, String... labels) {
-    long kibibytes = 0;
-    for (int process : processes) {
-      String text = read(process, file, labels[0]);
-      for (String label : labels) {
-        kibibytes += Proc.number(text, label);
+  @Override
+  public long disk() {
+    return files.disk() + inTempFolders();
+  }
+
+  private long inTempFolders() {
+    long bytes = 0;
+    for (String folder : tempFolders.values()) {
+      File fileSystem = new File(folder);
+      bytes += fileSystem.getTotalSpace() - fileSystem.getFreeSpace();
+    }
+    return bytes;
+  }
+
+  @Override
+  public long memory(Set<Integer> processes, long exactAbove) {
+    long inFiles = files.memory() + inTempFolders();
+    long rough = inFiles + processes.stream().mapToLong(ProcfsMeter::resident).sum();
+    return rough <= exactAbove
+        ? rough
+        : inFiles + processes.stream().mapToLong(process -> share(process, inFiles > 0)).sum();
+  }
+
+  private static long resident(int process) {
+    return sum(read(process, "status", "RssAnon:"), "RssAnon:", "RssShmem:", "VmSwap:");
+  }
+
+  /** Returns a process's share of its pages, without those that count as files already. */
+  private long share(int process, boolean mayMapFiles) {
+    String rollup = read(process, "smaps_rollup", "Pss_Anon:");
+    if (rollup.isEmpty()) {
+      return resident(process); // An undumpable process shows only that.
+    }
+    long shared = sum(rollup, "Pss_Shmem:");
+    if (shared > 0 && mayMapFiles) {
+      Set<Long> counted = files.inodesInMemory();
+      for (Mapping mapping : Mapping.shared(process, "smaps")) {
+        if (counted.contains(mapping.inode())
+            || tempFolders.keySet().stream().anyMatch(t -> mapping.path().startsWith(t + "/"))) {
+          shared -= mapping.bytes();
+        }
       }
     }
-    return kibibytes << 10;
+    return sum(rollup, "Pss_Anon:", "SwapPss:") + Math.max(0, shared);
+  }
+
+  private static long sum(String text, String... labels) {
+    return Stream.of(labels).mapToLong(label -> Proc.number(text, label)).sum() << 10;
   }
 
   /** A process whose first thread has ended shows its memory only through another. */

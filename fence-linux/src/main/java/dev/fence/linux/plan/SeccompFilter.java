@@ -169,7 +169,6 @@ public final class SeccompFilter {
         always(NOTIFY, CONNECT, BIND, LISTEN, SENDTO, SENDMSG, SENDMMSG);
       }
       case PROCESSES -> otherProcesses(host);
-      case FORKS -> always(NOTIFY, FORK, VFORK, CLONE);
       case FORBIDDEN, GUARDED_READS -> {}
     }
   }

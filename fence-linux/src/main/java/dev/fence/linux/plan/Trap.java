@@ -23,8 +23,7 @@ public enum Trap {
   /** Calls that are refused in any case, so as to report them. */
   FORBIDDEN,
   /** Calls that name other processes or their IPC objects, where no namespace hides those. */
-  PROCESSES,
-  FORKS;
+  PROCESSES;
 
   /** Returns the groups that the wanted protections need. */
   public static Set<Trap> needed(Rules rules, HostCapabilities host, FileBoundary boundary) {

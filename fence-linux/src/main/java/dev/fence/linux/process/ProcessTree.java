@@ -6,6 +6,7 @@ import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The processes of one command.
@@ -14,9 +15,10 @@ import java.util.Set;
  * kernel no longer uses, which every descendant inherits and the filter keeps them from changing.
  * Unlike ancestry, it survives the death of the launcher.
  */
-public final class ProcessTree {
+public final class ProcessTree implements AutoCloseable {
   private final long mark;
   private volatile int launcher;
+  private volatile @Nullable LauncherFiles files;
 
   /** Takes a random number, which becomes the mark. */
   public ProcessTree(long random) {
@@ -26,6 +28,11 @@ public final class ProcessTree {
   /** Returns the value for RLIMIT_LOCKS. */
   public long mark() {
     return mark;
+  }
+
+  /** Keeps a launcher in sight where /proc would hide it. It must not have been given its plan. */
+  public void keepInSight(int launcher) {
+    files = LauncherFiles.open(launcher);
   }
 
   /** Notes the launcher's id. */
@@ -40,7 +47,26 @@ public final class ProcessTree {
 
   /** Returns the launcher's descendants. */
   public Set<Integer> living() {
-    return launcher == 0 ? Set.of() : Proc.descendants(launcher);
+    return living(Integer.MAX_VALUE);
+  }
+
+  /** Returns the launcher's descendants, or some of them if they are more than enough. */
+  public Set<Integer> living(int enough) {
+    LauncherFiles open = files;
+    return launcher == 0
+        ? Set.of()
+        : Proc.descendants(launcher, open == null ? "" : open.children(), enough);
+  }
+
+  /** Returns the launcher's status, or null if it has gone. */
+  public Proc.@Nullable Stat launcherStat() {
+    LauncherFiles open = files;
+    return open == null ? Proc.stat(launcher) : Proc.parseStat(open.stat());
+  }
+
+  /** Returns whether the launcher lives, and yet its children cannot be listed. */
+  public boolean isHidden() {
+    return files == null && Proc.stat(launcher) == null && Proc.exists(launcher);
   }
 
   /** Returns whether a process or thread bears the mark. */
@@ -65,5 +91,13 @@ public final class ProcessTree {
   private static boolean isRunning(int pid) {
     Proc.Stat stat = Proc.stat(pid);
     return stat != null && (stat.state() != 'Z' || stat.threads() > 1);
+  }
+
+  @Override
+  public void close() {
+    LauncherFiles open = files;
+    if (open != null) {
+      open.close();
+    }
   }
 }

@@ -6,7 +6,6 @@ import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.EventLoop;
 import dev.fence.linux.kernel.Ioctl;
 import dev.fence.linux.kernel.Landlock;
-import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Seccomp;
 import dev.fence.linux.kernel.Syscall;
 import dev.fence.linux.network.Network;
@@ -33,7 +32,6 @@ import dev.fence.spi.Refusal;
 import dev.fence.task.Log;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +47,6 @@ public final class Supervisor implements AutoCloseable {
    * The command as planned.
    *
    * @param tempFolder the host folder that {@code TMPDIR} names, if there is one
-   * @param mayFork asked before each new process or thread, under {@link Trap#FORKS}
    */
   public record Subject(
       Launch launch,
@@ -57,8 +54,7 @@ public final class Supervisor implements AutoCloseable {
       FileBoundary boundary,
       Set<Trap> traps,
       @Nullable String tempFolder,
-      ProcessTree members,
-      BooleanSupplier mayFork) {}
+      ProcessTree members) {}
 
   private final Subject subject;
   private final EventLoop loop;
@@ -258,9 +254,6 @@ public final class Supervisor implements AutoCloseable {
           ipc.handle(call);
       case IOCTL -> ioctl(call);
       case MOUNT, FSOPEN -> nesting ? NestedMounts.checkMount(call) : forbid(call);
-      case CLONE ->
-          !nesting && (call.intArg(0) & Proc.CLONE_NAMESPACES) != 0 ? forbid(call) : fork();
-      case FORK, VFORK -> fork();
       default -> forbid(call);
     };
   }
@@ -271,10 +264,6 @@ public final class Supervisor implements AutoCloseable {
       return processes.handle(call);
     }
     return Ioctl.FILE_ATTRIBUTES.contains(request) ? files.handle(call) : forbid(call);
-  }
-
-  private long fork() {
-    return subject.mayFork.getAsBoolean() ? TrappedCall.PROCEED : -Errno.EAGAIN;
   }
 
   private static long forbid(TrappedCall call) {

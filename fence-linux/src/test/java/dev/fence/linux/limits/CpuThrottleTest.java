@@ -79,7 +79,7 @@ final class CpuThrottleTest {
   }
 
   private void process(int pid, char state, long cpuMillis) {
-    processes.put(pid, new Proc.Stat(state, 1, 1, ticks(cpuMillis), 1));
+    processes.put(pid, new Proc.Stat(state, 1, 1, ticks(cpuMillis), ticks(cpuMillis), 1));
   }
 
   private List<String> signalsAfter(long millis) {

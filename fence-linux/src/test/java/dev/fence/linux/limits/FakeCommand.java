@@ -2,9 +2,9 @@ package dev.fence.linux.limits;
 
 import dev.fence.Limit;
 import dev.fence.linux.kernel.Proc;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,20 +15,22 @@ final class FakeCommand implements ProcessMeter, KernelLimits {
   @Nullable Limit reachedInKernel;
   long kernelPeak;
   long memory;
+  long disk;
+  Duration kernelCpuTime = Duration.ZERO;
   Proc.@Nullable Stat launcher;
   int listings;
-  private final Map<Integer, Proc.Stat> processes = new LinkedHashMap<>();
+  final Map<Integer, Proc.Stat> processes = new LinkedHashMap<>();
 
   /** Replaces the processes by one for each count of threads, with ids from 10. */
   void runs(int... threads) {
     processes.clear();
     for (int count : threads) {
-      processes.put(10 + processes.size(), new Proc.Stat('R', 1, 1, 0, count));
+      processes.put(10 + processes.size(), new Proc.Stat('R', 1, 1, 0, 0, count));
     }
   }
 
   @Override
-  public Map<Integer, Proc.Stat> processes() {
+  public Map<Integer, Proc.Stat> processes(int enough) {
     listings++;
     return processes;
   }
@@ -39,8 +41,21 @@ final class FakeCommand implements ProcessMeter, KernelLimits {
   }
 
   @Override
-  public long memory(Set<Integer> processes, List<String> tempFolders, long exactAbove) {
+  public long memory(Set<Integer> processes, long exactAbove) {
     return memory;
+  }
+
+  @Override
+  public void measureFiles(Set<Integer> processes) {}
+
+  @Override
+  public long disk() {
+    return disk;
+  }
+
+  @Override
+  public Duration cpuTime() {
+    return kernelCpuTime;
   }
 
   @Override

@@ -1,9 +1,11 @@
 package dev.fence.linux.limits;
 
 import static dev.fence.linux.limits.Controller.CPU;
+import static dev.fence.linux.limits.Controller.CPUACCT;
 import static dev.fence.linux.limits.Controller.MEMORY;
 import static dev.fence.linux.limits.Controller.PIDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence.Limit;
 import dev.fence.linux.kernel.Proc;
@@ -13,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 final class LimitJudgeTest {
@@ -21,6 +24,7 @@ final class LimitJudgeTest {
   private final FakeCommand command = new FakeCommand();
   private final List<Integer> signalled = new ArrayList<>();
   private long fileSize;
+  private long disk;
   private boolean killed;
 
   @Test
@@ -44,34 +48,58 @@ final class LimitJudgeTest {
   }
 
   @Test
-  void forksAreAllowedUncountedUntilTheyCouldPassTheLimit() {
-    LimitJudge judge = judge(PIDS);
-    assertThat(judge.countsForks()).isTrue();
-    assertThat(List.of(judge.mayFork(), judge.mayFork())).containsOnly(true);
-    assertThat(command.listings).isZero();
-    command.runs(1, 1, 1);
-    assertThat(judge.mayFork()).isFalse();
-    assertThat(killed).isTrue();
-    assertThat(judge.explain(KILLED).limit()).isEqualTo(Limit.PROCESSES);
-  }
-
-  @Test
-  void processesThatHaveEndedMakeRoom() {
-    LimitJudge judge = judge(PIDS);
-    command.runs(1, 1);
-    for (int i = 0; i < 10; i++) {
-      assertThat(judge.mayFork()).isTrue();
-    }
-    assertThat(killed).isFalse();
-  }
-
-  @Test
-  void afterOneLimitNothingForksAndThatLimitIsReported() {
+  void theFirstLimitIsReported() {
     LimitJudge judge = judge(MEMORY, PIDS);
     command.memory = 2000;
-    judge.check(List.of());
-    assertThat(judge.mayFork()).isFalse();
+    judge.check();
+    command.runs(9);
+    judge.check();
     assertThat(judge.explain(KILLED).limit()).isEqualTo(Limit.MEMORY);
+  }
+
+  @Test
+  void aProcessThatStaysHiddenIsAFailure() {
+    LimitJudge judge = judge(MEMORY);
+    command.processes.put(10, ProcessMeter.HIDDEN);
+    assertThat(survivesCheck(judge)).isTrue();
+    assertThatThrownBy(() -> IntStream.range(0, 20).forEach(i -> judge.check()))
+        .hasMessageContaining("/proc hides");
+  }
+
+  @Test
+  void cpuTimeOfChildrenThatNobodyReapsCounts() {
+    LimitJudge judge = judge(CPUACCT);
+    command.launcher = new Proc.Stat('S', 1, 1, 0, 0, 1);
+    for (int child = 1; child <= 3; child++) {
+      command.processes.clear();
+      command.processes.put(child, new Proc.Stat('R', 1, 1, 80, 80, 1));
+      assertThat(survivesCheck(judge)).isEqualTo(child < 3);
+    }
+    assertThat(judge.explain(KILLED).limit()).isEqualTo(Limit.CPU_TIME);
+    assertThat(judge.explain(KILLED).cpuTime()).isEqualTo(Duration.ofMillis(2400));
+  }
+
+  @Test
+  void cpuTimeOfAReapedChildCountsOnce() {
+    LimitJudge judge = judge(CPUACCT);
+    command.launcher = new Proc.Stat('S', 1, 1, 0, 0, 1);
+    command.processes.put(10, new Proc.Stat('R', 1, 1, 150, 150, 1));
+    judge.check();
+    command.processes.clear();
+    command.launcher = new Proc.Stat('S', 1, 1, 250, 100, 1);
+    assertThat(survivesCheck(judge)).isTrue();
+  }
+
+  @Test
+  void aCommandThatEndedOverItsDiskLimitFails() {
+    disk = 1000;
+    LimitJudge judge = judge();
+    command.disk = 1000;
+    assertThat(survivesCheck(judge)).isTrue();
+    command.disk = 1001;
+    judge.checkAtEnd();
+    assertThat(judge.explain(exit(0, 0)).limit()).isEqualTo(Limit.DISK);
+    assertThat(judge.explain(exit(0, 0)).code()).isEqualTo(KILLED.code());
   }
 
   @Test
@@ -80,7 +108,6 @@ final class LimitJudgeTest {
     LimitJudge judge = judge(MEMORY, PIDS, CPU);
     command.memory = 2000;
     assertThat(survivesCheck(judge)).isTrue();
-    assertThat(judge.countsForks()).isFalse();
     assertThat(command.listings).isZero();
   }
 
@@ -101,7 +128,7 @@ final class LimitJudgeTest {
   void onlyTheWantedLimitsAreHeld() {
     command.memory = 2000;
     command.runs(9);
-    command.launcher = new Proc.Stat('S', 1, 1, 500, 1);
+    command.launcher = new Proc.Stat('S', 1, 1, 500, 0, 1);
     assertThat(survivesCheck(judge(CPU))).isTrue();
     signalled.clear();
     assertThat(survivesCheck(judge(MEMORY))).isFalse();
@@ -114,7 +141,7 @@ final class LimitJudgeTest {
     command.runs(1);
     assertThat(survivesCheck(judge)).isTrue();
     assertThat(signalled).isEmpty();
-    command.launcher = new Proc.Stat('S', 1, 1, 500, 1);
+    command.launcher = new Proc.Stat('S', 1, 1, 500, 0, 1);
     assertThat(survivesCheck(judge)).isTrue();
     assertThat(signalled).containsExactly(10);
   }
@@ -132,24 +159,36 @@ final class LimitJudgeTest {
   void thePeakIsTheHighestThatAnyoneSaw() {
     LimitJudge judge = judge(MEMORY);
     command.memory = 500;
-    judge.check(List.of());
+    judge.check();
     command.memory = 100;
-    judge.check(List.of());
+    judge.check();
     assertThat(judge.explain(exit(0, 400)).peakMemory()).isEqualTo(500);
     assertThat(judge.explain(exit(0, 600)).peakMemory()).isEqualTo(600);
     command.kernelPeak = 700;
     assertThat(judge.explain(exit(0, 600)).peakMemory()).isEqualTo(700);
   }
 
-  /** The limits are 1000 bytes, three processes and one core, and the clock stands still. */
+  /**
+   * The limits are 1000 bytes, three processes, one core and 2 s of it, and the clock stands still.
+   */
   private LimitJudge judge(Controller... wanted) {
-    Limits limits = new Limits(Duration.ZERO, 1000, 3, 1, fileSize, 0);
+    Set<Controller> set = Set.of(wanted);
+    Limits limits =
+        new Limits(
+            Duration.ZERO,
+            set.contains(MEMORY) ? 1000 : 0,
+            set.contains(PIDS) ? 3 : 0,
+            set.contains(CPU) ? 1 : 0,
+            fileSize,
+            0,
+            Duration.ofSeconds(set.contains(CPUACCT) ? 2 : 0),
+            disk);
     CpuThrottle throttle = new CpuThrottle(1, () -> 0, (pid, signal) -> signalled.add(pid));
-    return new LimitJudge(limits, Set.of(wanted), command, command, throttle, () -> killed = true);
+    return new LimitJudge(limits, command, command, throttle, () -> killed = true);
   }
 
   private boolean survivesCheck(LimitJudge judge) {
-    judge.check(List.of());
+    judge.check();
     return !killed;
   }
 

@@ -96,6 +96,101 @@ final class LimitsTest extends Conformance {
   }
 
   @Test
+  void shellStartsJobsWhileOthersEnd() {
+    Command jobs = sh("for i in $(seq 200); do true & done; wait");
+
+    assertThat(succeeds(sandbox().limitProcesses(500).run(jobs))).isEmpty();
+  }
+
+  @Test
+  void jvmSizesItsHeapForTheLimit() {
+    Result result = sandbox().limitMemory(256 * MEGABYTE).run(java(HeapSize.class));
+
+    assertThat(Long.parseLong(succeeds(result))).isLessThan(200 * MEGABYTE);
+  }
+
+  static final class HeapSize {
+    private HeapSize() {}
+
+    public static void main(String[] args) {
+      System.out.println(Runtime.getRuntime().maxMemory());
+    }
+  }
+
+  @Test
+  void memoryFilesCountOnceWhetherMappedOrNot() {
+    String hog =
+        """
+        import mmap, os, sys, time
+        fd, size = os.memfd_create('hog'), int(sys.argv[1])
+        for i in range(size): os.write(fd, bytes(1 << 20))
+        if size < 60:
+            pages = mmap.mmap(fd, size << 20)
+            for at in range(0, size << 20, 4096): pages[at] = 1
+        time.sleep(0.1 if size < 60 else 600)
+        """;
+    Sandbox sandbox = closeLater(sandbox().limitMemory(60 * MEGABYTE).timeout(PATIENCE).build());
+
+    assertThat(sandbox.run(python(hog, 150)).limit()).contains(Limit.MEMORY);
+    succeeds(sandbox.run(python(hog, 35)));
+  }
+
+  @Test
+  void cpuTimeIsCountedOverAllProcessesReapedOrNot() {
+    String relay =
+        """
+        import os, signal, sys, time
+        signal.signal(signal.SIGCHLD, getattr(signal, sys.argv[1]))
+        for i in range(100):
+            if os.fork() == 0:
+                while time.process_time() < 0.1: pass
+                os._exit(0)
+            try: os.wait()
+            except ChildProcessError: pass
+        """;
+    Sandbox sandbox = closeLater(sandbox().limitCpuTime(Duration.ofMillis(300)).build());
+
+    for (String disposition : List.of("SIG_DFL", "SIG_IGN")) {
+      Result result = fails(sandbox.run(python(relay, disposition)));
+      assertThat(result.limit()).contains(Limit.CPU_TIME);
+      assertThat(result.cpuTime()).isGreaterThan(Duration.ofMillis(300));
+    }
+    succeeds(sandbox.run("sleep", "0.4"));
+    assertThat(sandbox.enforcement().level(Protection.CPU_TIME_LIMIT))
+        .isEqualTo(Enforcement.Level.SUPERVISED);
+  }
+
+  /** Only the passes on bubblewrap are known to be allowed a {@code /proc} of their own. */
+  @Test
+  void measuredLimitsHoldWhereProcHidesTheLauncher() throws Exception {
+    ProcessBuilder jvm = TestHost.jvm(HiddenLauncher.class);
+    String hide =
+        "mount -t proc -o hidepid=ptraceable proc /proc; mount -t tmpfs none /sys/fs/cgroup;"
+            + " setpriv --bounding-set=-all --inh-caps=-all \"$@\"";
+    if (TestHost.usesBubblewrap()) {
+      jvm.command().addAll(0, List.of("unshare", "-Urpmf", "sh", "-ec", hide, "sh"));
+    }
+
+    assertThat(TestHost.run(jvm)).isEqualTo("MEMORY\nPROCESSES\nCPU_TIME");
+  }
+
+  static final class HiddenLauncher {
+    private HiddenLauncher() {}
+
+    public static void main(String[] args) {
+      print(Sandbox.builder().limitMemory(30 * MEGABYTE), "held = b'x' * (60 << 20)");
+      print(Sandbox.builder().limitProcesses(3), "for i in range(3): os.fork()");
+      print(Sandbox.builder().limitCpuTime(Duration.ofMillis(50)), "while True: pass");
+    }
+
+    private static void print(Sandbox.Builder builder, String hog) {
+      Command command = python("import os, time\ntry:\n  " + hog + "\nfinally: time.sleep(600)");
+      Result result = builder.backend("landlock").timeout(PATIENCE).run(command);
+      System.out.println(result.limit().orElseThrow());
+    }
+  }
+
+  @Test
   void spinnersAreHeldToTheirShare() throws Exception {
     String spin =
         """
