@@ -122,7 +122,7 @@ final class LaunchFactory {
   /** Returns why the file rules refuse a program, if they do. */
   Optional<Refusal> programRefusal(String program) {
     RealPath real = RealPath.onHost("/", program);
-    Verdict verdict = rules.files().checkRead(real);
+    Verdict verdict = rules.files().current().checkRead(real);
     return verdict.allowed()
         ? Optional.empty()
         : Optional.of(Refusal.of(Violation.Kind.READ, "execute", real.path(), verdict));
@@ -141,7 +141,7 @@ final class LaunchFactory {
       environment.replace("PWD", directory);
     }
     return new Launch(
-        rules,
+        rules.current(),
         Programs.find(parts.argv.get(0), directory, environment.get("PATH"), rules.files()),
         parts.argv,
         directory,

@@ -136,12 +136,12 @@ public final class Sandbox implements AutoCloseable {
 
   /** Says whether a command may read this path. A relative one starts in the working directory. */
   public Decision checkRead(Path path) {
-    return new Decision(HostView.checkRead(setup.rules.files(), setup.resolve(path)));
+    return new Decision(HostView.checkRead(setup.rules.files().current(), setup.resolve(path)));
   }
 
   /** Says whether a command may write this path. A relative one starts in the working directory. */
   public Decision checkWrite(Path path) {
-    return new Decision(HostView.checkWrite(setup.rules.files(), setup.resolve(path)));
+    return new Decision(HostView.checkWrite(setup.rules.files().current(), setup.resolve(path)));
   }
 
   /** Says whether a command may reach some port of this host. No name is looked up. */

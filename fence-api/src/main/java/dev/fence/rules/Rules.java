@@ -34,6 +34,14 @@ public record Rules(
         Limits.of(settings));
   }
 
+  /** Returns these rules with {@link FileRules#current} file rules. */
+  public Rules current() {
+    FileRules now = files.current();
+    return now == files
+        ? this
+        : new Rules(settings, waived, now, hosts, commands, environment, limits);
+  }
+
   /** Returns whether the caller still wants a protection. */
   public boolean wants(Protection protection) {
     return !waived.contains(protection);

@@ -22,8 +22,7 @@ public final class Devices {
     host = settings.text(Key.DEVICES_MODE).equals(Optional.of("host"));
     terminals = settings.flag(Key.ALLOW_PTY);
     allowed =
-        new PathRules(
-            PathRule.resolve("allowDevice", settings.list(Key.ALLOW_DEVICES), around), List.of());
+        new PathRules(PathRule.resolve("allowDevice", settings.list(Key.ALLOW_DEVICES), around));
   }
 
   /** Returns whether all of the host's devices are open. */

@@ -9,9 +9,12 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,8 @@ public final class FileRules {
   private static final Verdict READ_BY_DEFAULT = Verdict.allow("default (read everything)");
   private static final Verdict OWN_TEMP = Verdict.allow("default (temp space)");
 
+  private static final Set<String> PROTECTED_NAMES = protectedNames();
+
   /** What is, or is about to be, at a path that is written. */
   public enum Shape {
     FOLDER,
@@ -38,18 +43,23 @@ public final class FileRules {
   private final boolean readsByDefault;
   private final boolean allSockets;
   private final PathRules writeGrants;
-  private final PathRules writeDenies;
   private final PathRules readGrants;
-  private final PathRules readDenies;
   private final PathRules systemPaths;
   private final PathRules sockets;
-  private final PathRules pinned;
-  private final Set<String> roots = new TreeSet<>();
+  private final Restrictions restrictions;
+  private final Set<String> roots;
+  private final LetterCase letterCase;
   private final ProtectedPaths protectedPaths;
   private final Devices devices;
 
+  /** Shared by all the resolutions of one policy. */
+  private final AtomicReference<@Nullable FileRules> newest;
+
   public FileRules(Settings settings, PathContext around) {
     this.around = around;
+    roots = new TreeSet<>();
+    letterCase = new LetterCase();
+    newest = new AtomicReference<>();
     boolean strict = settings.flag(Key.STRICT_DENY_READ);
     readsByDefault = !strict && !settings.flag(Key.DEFAULT_DENY_READ);
     allSockets = settings.flag(Key.ALLOW_ALL_UNIX_SOCKETS);
@@ -68,43 +78,67 @@ public final class FileRules {
     readable.addAll(resolve("allowRead", settings, Key.ALLOW_READ));
     readable.addAll(resolve("allowExecute", settings, Key.ALLOW_EXECUTE));
 
-    writeGrants = new PathRules(writable, List.of());
-    readGrants = new PathRules(readable, List.of());
-    writeDenies = new PathRules(resolve("denyWrite", settings, Key.DENY_WRITE), roots);
-    readDenies = new PathRules(resolve("denyRead", settings, Key.DENY_READ), roots);
-    systemPaths =
-        new PathRules(readsByDefault || strict ? List.of() : SystemPaths.rules(), List.of());
-    sockets =
-        new PathRules(resolve("allowUnixSocket", settings, Key.ALLOW_UNIX_SOCKETS), List.of());
-    pinned = new PathRules(resolvePinned(), List.of());
+    writeGrants = new PathRules(writable, List.of(), letterCase::isIgnoredIn);
+    readGrants = new PathRules(readable, List.of(), letterCase::isIgnoredIn);
+    systemPaths = new PathRules(readsByDefault || strict ? List.of() : SystemPaths.rules());
+    sockets = new PathRules(resolve("allowUnixSocket", settings, Key.ALLOW_UNIX_SOCKETS));
+    restrictions = new Restrictions(settings, around, roots, protectedPaths, letterCase, null);
+  }
+
+  private FileRules(FileRules last, Restrictions restrictions) {
+    this.restrictions = restrictions;
+    around = last.around;
+    readsByDefault = last.readsByDefault;
+    allSockets = last.allSockets;
+    writeGrants = last.writeGrants;
+    readGrants = last.readGrants;
+    systemPaths = last.systemPaths;
+    sockets = last.sockets;
+    roots = last.roots;
+    letterCase = last.letterCase;
+    protectedPaths = last.protectedPaths;
+    devices = last.devices;
+    newest = last.newest;
   }
 
   private List<PathRule> resolve(String verb, Settings settings, Key key) {
     return PathRule.resolve(verb, settings.list(key), around);
   }
 
-  /** The protected paths that are known by place, labelled with the id of their protection. */
-  private List<PathRule> resolvePinned() {
-    List<PathRule> rules = new ArrayList<>();
-    if (protectedPaths.active().contains(BuiltIn.POLICY_FILE)) {
-      around.policyFiles().forEach(f -> rules.add(PathRule.literal(BuiltIn.POLICY_FILE.id(), f)));
+  /**
+   * Returns these rules with their denies and protected paths where they lead now. That is the same
+   * object as last time for as long as none has moved. Grants stay where they first led.
+   */
+  public FileRules current() {
+    synchronized (newest) {
+      FileRules last = Objects.requireNonNullElse(newest.get(), this);
+      Restrictions now = last.restrictions.current();
+      FileRules current = now == last.restrictions ? last : new FileRules(last, now);
+      newest.set(current);
+      return current;
     }
-    for (String root : roots) {
-      protectedPaths.existingIn(root).forEach((p, by) -> rules.add(PathRule.literal(by.id(), p)));
-    }
-    return rules;
+  }
+
+  /** Returns the folders in which a change may make {@link #current} differ from these rules. */
+  public Set<String> resolvedThrough() {
+    return restrictions.seen.folders();
+  }
+
+  /** Returns the read denies on a disk that may ignore case, where one path has many names. */
+  public List<PathRule> readDeniesInAnyCase() {
+    return restrictions.readDeniesInAnyCase();
   }
 
   /** Judges reading, listing or executing. */
   public Verdict checkRead(RealPath target) {
     String path = target.path();
-    PathRules.Match deny = readDenies.literal(path);
+    PathRules.Match deny = restrictions.readDenies.literal(path);
     // A glob that starts above a denied folder was not written to open that folder.
     PathRules.Match grant = readGrants.any(path, deny == null ? 0 : deny.length());
     if (deny != null && (grant == null || grant.length() <= deny.length())) {
       return denied(deny);
     }
-    PathRules.Match globDeny = globMatch(readDenies, target);
+    PathRules.Match globDeny = globMatch(restrictions.readDenies, target);
     if (globDeny != null && !isGrantedFile(path)) {
       return denied(globDeny);
     }
@@ -144,8 +178,8 @@ public final class FileRules {
    */
   public Verdict checkWrite(RealPath target, Shape shape, @Nullable String fresh) {
     String path = target.path();
-    PathRules.Match deny = writeDenies.literal(path);
-    deny = deny != null ? deny : globMatch(writeDenies, target);
+    PathRules.Match deny = restrictions.writeDenies.literal(path);
+    deny = deny != null ? deny : globMatch(restrictions.writeDenies, target);
     if (deny != null) {
       return denied(deny);
     }
@@ -171,25 +205,40 @@ public final class FileRules {
 
   /** A symlink on the way to a denied path decides what the host finds there. */
   private @Nullable Verdict checkDiversion(String path) {
-    PathRule rule = writeDenies.divertedBy(path);
-    rule = rule != null ? rule : readDenies.divertedBy(path);
+    PathRule rule = restrictions.writeDenies.divertedBy(path);
+    rule = rule != null ? rule : restrictions.readDenies.divertedBy(path);
     if (rule != null) {
       return denied(new PathRules.Match(rule, 0));
     }
-    rule = pinned.reachedThrough(path);
+    rule = restrictions.pinned.reachedThrough(path);
     return rule == null ? null : BuiltIn.named(rule.label()).verdict();
   }
 
   private @Nullable Verdict checkBuiltIns(RealPath target, Shape shape, @Nullable String fresh) {
-    PathRules.Match known = pinned.literal(target.path());
+    PathRules.Match known = restrictions.pinned.literal(target.path());
     if (known != null) {
       return BuiltIn.named(known.rule().label()).verdict();
     }
-    BuiltIn builtIn = protectedPaths.covering(target.path(), shape, fresh);
+    BuiltIn builtIn = protectedPaths.covering(asProtected(target.path()), shape, fresh);
     for (String alias : target.aliases()) {
-      builtIn = builtIn != null ? builtIn : protectedPaths.covering(alias, shape, fresh);
+      builtIn =
+          builtIn != null ? builtIn : protectedPaths.covering(asProtected(alias), shape, fresh);
     }
     return builtIn == null ? null : builtIn.verdict();
+  }
+
+  /** Spells the names in a path that the built-in protections know as those do. */
+  private String asProtected(String path) {
+    return letterCase.respell(path, PROTECTED_NAMES);
+  }
+
+  private static Set<String> protectedNames() {
+    Set<String> names = new HashSet<>(List.of(".git", "modules", "worktrees"));
+    names.addAll(BuiltIn.IN_GIT_DIRECTORY.keySet());
+    for (BuiltIn builtIn : BuiltIn.values()) {
+      builtIn.paths().forEach(path -> names.addAll(PathText.names(path)));
+    }
+    return names;
   }
 
   /** A glob knows no place ahead of time, so it also holds for a symlink that has its name. */
@@ -206,7 +255,10 @@ public final class FileRules {
    * concerns the host's entries, and one about a path inside it holds here too.
    */
   public Verdict checkOwnTemp(String path, String tempRoot, boolean write) {
-    for (PathRules denies : write ? List.of(writeDenies, readDenies) : List.of(readDenies)) {
+    for (PathRules denies :
+        write
+            ? List.of(restrictions.writeDenies, restrictions.readDenies)
+            : List.of(restrictions.readDenies)) {
       PathRules.Match deny = denies.any(path);
       if (deny != null && deny.length() > tempRoot.length()) {
         return denied(deny);
@@ -225,7 +277,7 @@ public final class FileRules {
       return Verdict.notGranted(
           "default (no outside sockets)", "add allowUnixSocket(" + Text.quoted(path) + ")");
     }
-    PathRules.Match deny = writeDenies.any(path);
+    PathRules.Match deny = restrictions.writeDenies.any(path);
     Verdict read = deny != null ? denied(deny) : checkRead(RealPath.plain(path));
     return read.explicit() ? read : Verdict.allow("allowAllUnixSockets()");
   }
@@ -272,7 +324,7 @@ public final class FileRules {
 
   /** Returns the write denies. */
   public List<PathRule> writeDenies() {
-    return writeDenies.all();
+    return restrictions.writeDenies.all();
   }
 
   /** Returns the read grants, those that a write grant implies included. */
@@ -282,7 +334,7 @@ public final class FileRules {
 
   /** Returns the read denies. */
   public List<PathRule> readDenies() {
-    return readDenies.all();
+    return restrictions.readDenies.all();
   }
 
   /** Returns the system paths that are readable where no other rule decides. */
@@ -297,7 +349,7 @@ public final class FileRules {
 
   /** Returns the policy files, and the protected paths that the writable folders had at the top. */
   public List<PathRule> pinned() {
-    return pinned.all();
+    return restrictions.pinned.all();
   }
 
   /** Returns the built-in protections. */

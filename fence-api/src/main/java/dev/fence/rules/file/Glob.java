@@ -1,6 +1,7 @@
 package dev.fence.rules.file;
 
 import java.util.List;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,9 +16,13 @@ import org.jspecify.annotations.Nullable;
 public record Glob(List<String> names) {
   static final String ANY_DEPTH = "**";
 
-  /** Returns how many leading names of a path the deepest match covers, or -1 for no match. */
-  int match(List<String> path) {
-    boolean[] reached = reach(names, path);
+  /**
+   * Returns how many leading names of a path the deepest match covers, or -1 for no match.
+   *
+   * @param anyCase tells by its position whether a name of the path may match in another case
+   */
+  int match(List<String> path, IntPredicate anyCase) {
+    boolean[] reached = reach(names, path, anyCase);
     int depth = path.size();
     while (depth >= 0 && !reached[depth]) {
       depth--;
@@ -28,7 +33,7 @@ public record Glob(List<String> names) {
   /** Returns whether a path strictly below this folder could match. */
   public boolean mayMatchBelow(List<String> folder) {
     for (int count = 0; count < names.size(); count++) {
-      if (reach(names.subList(0, count), folder)[folder.size()]) {
+      if (reach(names.subList(0, count), folder, position -> false)[folder.size()]) {
         return true;
       }
     }
@@ -36,12 +41,12 @@ public record Glob(List<String> names) {
   }
 
   /** Returns whether a folder is on the way to a match by its name, and not as just any folder. */
-  boolean namesFolder(List<String> folder) {
+  boolean namesFolder(List<String> folder, IntPredicate anyCase) {
     for (int count = 1; count < names.size(); count++) {
       String last = names.get(count - 1);
       if (!last.equals("*")
           && !last.equals(ANY_DEPTH)
-          && reach(names.subList(0, count), folder)[folder.size()]) {
+          && reach(names.subList(0, count), folder, anyCase)[folder.size()]) {
         return true;
       }
     }
@@ -49,7 +54,7 @@ public record Glob(List<String> names) {
   }
 
   /** Says for each number of a path's leading names whether the patterns match just those. */
-  private static boolean[] reach(List<String> patterns, List<String> path) {
+  private static boolean[] reach(List<String> patterns, List<String> path, IntPredicate anyCase) {
     boolean[] reached = new boolean[path.size() + 1];
     reached[0] = true;
     for (String pattern : patterns) {
@@ -59,12 +64,19 @@ public record Glob(List<String> names) {
         }
       } else {
         for (int i = path.size(); i > 0; i--) {
-          reached[i] = reached[i - 1] && matchesName(pattern, path.get(i - 1));
+          reached[i] =
+              reached[i - 1]
+                  && (matchesName(pattern, path.get(i - 1))
+                      || (matchesFolded(pattern, path.get(i - 1)) && anyCase.test(i - 1)));
         }
         reached[0] = false;
       }
     }
     return reached;
+  }
+
+  private static boolean matchesFolded(String pattern, String name) {
+    return matchesName(LetterCase.fold(pattern), LetterCase.fold(name));
   }
 
   private static boolean matchesName(String pattern, String name) {

@@ -5,6 +5,7 @@ import dev.fence.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,16 +48,22 @@ public record PathRule(
   }
 
   static List<PathRule> resolve(String verb, List<String> texts, PathContext around) {
+    return resolve(verb, texts, around, path -> RealPath.onHost("/", path));
+  }
+
+  static List<PathRule> resolve(
+      String verb, List<String> texts, PathContext around, Function<String, RealPath> resolver) {
     List<PathRule> rules = new ArrayList<>();
     for (String text : texts) {
       for (String pattern : Braces.expand(text)) {
-        rules.add(resolve(verb + "(" + text + ")", pattern, around));
+        rules.add(resolve(verb + "(" + text + ")", pattern, around, resolver));
       }
     }
     return rules;
   }
 
-  private static PathRule resolve(String label, String pattern, PathContext around) {
+  private static PathRule resolve(
+      String label, String pattern, PathContext around, Function<String, RealPath> resolver) {
     List<String> names = PathText.names(pattern);
     String start = pattern.startsWith("/") ? "/" : around.directory();
     if (pattern.startsWith("~")) {
@@ -75,7 +82,7 @@ public record PathRule(
     int literal = literalNames(names);
     StringBuilder path = new StringBuilder(start);
     names.subList(0, literal).forEach(name -> path.append('/').append(Glob.literal(name)));
-    RealPath real = RealPath.onHost("/", path.toString());
+    RealPath real = resolver.apply(path.toString());
     Glob glob =
         literal == names.size()
             ? null
@@ -86,7 +93,10 @@ public record PathRule(
 
   /** Returns the rule for one path of the host. */
   public static PathRule literal(String label, String path) {
-    RealPath real = RealPath.onHost("/", path);
+    return literal(label, RealPath.onHost("/", path));
+  }
+
+  static PathRule literal(String label, RealPath real) {
     return new PathRule(label, real.path(), null, real.links(), false, false);
   }
 

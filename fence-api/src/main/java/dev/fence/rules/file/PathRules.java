@@ -3,12 +3,13 @@ package dev.fence.rules.file;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence.text.PathText;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,32 +20,42 @@ public final class PathRules {
   record Match(PathRule rule, int length) {}
 
   private final List<PathRule> all;
-  private final Map<String, PathRule> literals = new HashMap<>();
-  private final Map<String, List<PathRule>> globs = new HashMap<>();
-  private final Map<String, PathRule> waypoints = new HashMap<>();
+  private final Predicate<String> ignoresCase;
+  private final PathIndex literals;
+  private final PathIndex globs;
+  private final PathIndex waypoints;
 
-  /** Indexes rules. The globs that start at any depth also start in each of the roots. */
-  PathRules(List<PathRule> rules, Collection<String> roots) {
+  /** Indexes rules that match names exactly as they spell them. */
+  PathRules(List<PathRule> rules) {
+    this(rules, List.of(), folder -> false);
+  }
+
+  /**
+   * Indexes rules. The globs that start at any depth also start in each of the roots.
+   *
+   * @param ignoresCase asked about a folder when only the case of a name in it prevents a match
+   */
+  PathRules(List<PathRule> rules, Collection<String> roots, Predicate<String> ignoresCase) {
+    this.ignoresCase = ignoresCase;
+    literals = new PathIndex(ignoresCase);
+    globs = new PathIndex(ignoresCase);
+    waypoints = new PathIndex(ignoresCase);
     // Sorted, so that not even the rule that gets named depends on the order of writing.
     all = rules.stream().sorted(Comparator.comparing(PathRule::label)).toList();
+    Set<String> passed = new HashSet<>();
     for (PathRule rule : all) {
-      if (rule.glob() == null) {
-        literals.putIfAbsent(rule.base(), rule);
-      } else {
-        globs.computeIfAbsent(rule.base(), base -> new ArrayList<>()).add(rule);
-      }
+      (rule.glob() == null ? literals : globs).add(rule.base(), rule);
       if (rule.everywhere()) {
-        roots.forEach(root -> globs.computeIfAbsent(root, base -> new ArrayList<>()).add(rule));
+        roots.forEach(root -> globs.add(root, rule));
       }
-      addWaypoints(rule.base(), rule);
-      rule.links().keySet().forEach(link -> addWaypoints(link, rule));
+      addWaypoints(rule.base(), rule, passed);
+      rule.links().keySet().forEach(link -> addWaypoints(link, rule, passed));
     }
   }
 
-  private void addWaypoints(String path, PathRule rule) {
-    String at = path;
-    while (waypoints.putIfAbsent(at, rule) == null) {
-      at = PathText.parent(at);
+  private void addWaypoints(String path, PathRule rule, Set<String> passed) {
+    for (String at = path; passed.add(at); at = PathText.parent(at)) {
+      waypoints.add(at, rule);
     }
   }
 
@@ -59,9 +70,9 @@ public final class PathRules {
       return null;
     }
     for (String at = path; ; at = PathText.parent(at)) {
-      PathRule rule = literals.get(at);
-      if (rule != null) {
-        return new Match(rule, at.length());
+      List<PathRule> here = literals.at(at);
+      if (!here.isEmpty()) {
+        return new Match(here.get(0), at.length());
       }
       if (at.length() == 1) {
         return null;
@@ -79,13 +90,13 @@ public final class PathRules {
     String at = path;
     while (!globs.isEmpty() && at.length() > 1) {
       at = PathText.parent(at);
-      List<PathRule> starting = globs.get(at);
-      if (starting == null || at.length() < shortestBase) {
+      List<PathRule> starting = globs.at(at);
+      if (starting.isEmpty() || at.length() < shortestBase) {
         continue;
       }
       List<String> names = PathText.names(path.substring(at.length()));
       for (PathRule rule : starting) {
-        int depth = requireNonNull(rule.glob()).match(names);
+        int depth = requireNonNull(rule.glob()).match(names, caseBelow(at, names));
         if (depth > 0) {
           int length = PathText.child(at, String.join("/", names.subList(0, depth))).length();
           best = longer(best, new Match(rule, length));
@@ -107,15 +118,13 @@ public final class PathRules {
 
   /** Returns a rule for which a symlink at this path would decide what the host finds. */
   @Nullable PathRule divertedBy(String path) {
-    PathRule found = waypoints.get(path);
+    PathRule found = reachedThrough(path);
     String at = path;
     while (found == null && at.length() > 1) {
       at = PathText.parent(at);
-      for (PathRule rule : globs.getOrDefault(at, List.of())) {
-        found =
-            requireNonNull(rule.glob()).namesFolder(PathText.names(path.substring(at.length())))
-                ? rule
-                : found;
+      List<String> names = PathText.names(path.substring(at.length()));
+      for (PathRule rule : globs.at(at)) {
+        found = requireNonNull(rule.glob()).namesFolder(names, caseBelow(at, names)) ? rule : found;
       }
     }
     return found;
@@ -123,7 +132,17 @@ public final class PathRules {
 
   /** Returns a rule whose base is reached by way of this path. */
   @Nullable PathRule reachedThrough(String path) {
-    return waypoints.get(path);
+    List<PathRule> here = waypoints.at(path);
+    return here.isEmpty() ? null : here.get(0);
+  }
+
+  /** Tells for each name of a path below a folder whether its case is ignored. */
+  private IntPredicate caseBelow(String folder, List<String> names) {
+    return index ->
+        ignoresCase.test(
+            index == 0
+                ? folder
+                : PathText.child(folder, String.join("/", names.subList(0, index))));
   }
 
   private static @Nullable Match longer(@Nullable Match first, @Nullable Match second) {

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class GlobTest {
   private static int match(String pattern, String path) {
-    return new Glob(PathText.names(pattern)).match(PathText.names(path));
+    return new Glob(PathText.names(pattern)).match(PathText.names(path), position -> false);
   }
 
   @ParameterizedTest
