@@ -7,11 +7,15 @@ import dev.fence.config.json.JsonWriter;
 import dev.fence.config.template.Template;
 import dev.fence.policy.Settings;
 import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.RuleTypos;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,7 +96,12 @@ public final class Policy {
 
   /** Returns a printable line, with file and line number, for each thing that loading ignored. */
   public List<String> warnings() {
-    return List.copyOf(loaded.warnings());
+    List<String> all = new ArrayList<>(loaded.warnings());
+    // A rule from a file has been warned of already, with its line.
+    Set<String> said = new HashSet<>();
+    all.forEach(warning -> said.add(warning.replaceFirst("^.*?:\\d+: ", "")));
+    RuleTypos.warnings(settings()).stream().filter(said::add).forEach(all::add);
+    return List.copyOf(all);
   }
 
   /**

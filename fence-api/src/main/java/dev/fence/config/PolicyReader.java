@@ -5,6 +5,7 @@ import dev.fence.config.json.Node;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
 import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.RuleTypos;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -53,7 +54,34 @@ public final class PolicyReader {
     } else if (plain && isSection(path)) {
       readSection(path, node);
     } else if (!plain || !SandboxRuntimeKeys.read(path, node, this)) {
-      warn(node, UnknownKey.judge(section, name, node));
+      readUnknown(section, name, node);
+    }
+  }
+
+  /** A file that loaded in an earlier release must still load, so a guess is never an error. */
+  private void readUnknown(String section, String name, Node node) {
+    String ignored = UnknownKey.judge(section, name, node);
+    GuessedRestriction guess = new GuessedRestriction(section, name);
+    if (!guess.restricts()) {
+      warn(node, ignored);
+      return;
+    }
+    String unknown = "unknown key \"" + Node.join(section, name) + "\"";
+    Key key = guess.denyList().orElse(null);
+    if (key != null && takesAsList(key, node)) {
+      warn(node, unknown + " is taken as \"" + key.path() + "\"; rename it");
+    } else {
+      String hint = key == null ? "use a deny rule" : "use the list \"" + key.path() + "\"";
+      warn(node, unknown + " is ignored, and so restricts nothing; " + hint);
+    }
+  }
+
+  private boolean takesAsList(Key key, Node node) {
+    try {
+      read(key, node);
+      return true;
+    } catch (SandboxException otherValues) {
+      return false;
     }
   }
 
@@ -116,11 +144,6 @@ public final class PolicyReader {
     for (Node item : node.asList()) {
       String value = plain(key, item.expect(kind));
       values.add(value);
-      if (key.path().startsWith("filesystem.") && !value.strip().equals(value)) {
-        warn(item, "the space around \"" + value + "\" counts as part of the path; remove it");
-      } else if (hasInvisible(value)) {
-        warn(item, "\"" + value + "\" holds an invisible character or an unusual space; retype it");
-      }
     }
     try {
       settings = settings.with(key, values);
@@ -129,18 +152,9 @@ public final class PolicyReader {
       node.asList().forEach(item -> new PolicyReader().add(key, item));
       throw node.error(String.valueOf(e.getMessage()));
     }
-  }
-
-  /** Text that was copied from a web page looks right and matches nothing. */
-  private static boolean hasInvisible(String value) {
-    for (int i = 0; i < value.length(); i++) {
-      char c = value.charAt(i);
-      if (Character.isISOControl(c)
-          || (c > ' ' && (Character.isSpaceChar(c) || Character.getType(c) == Character.FORMAT))) {
-        return true;
-      }
+    for (Node item : node.asList()) {
+      RuleTypos.warning(key, item.text()).ifPresent(warning -> warn(item, warning));
     }
-    return false;
   }
 
   /** Returns a value's text. Programs write the number 80 as {@code 80.0} or {@code 8e1} too. */

@@ -1,5 +1,6 @@
 package dev.fence.rules;
 
+import dev.fence.SandboxException;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
 import dev.fence.rules.command.CommandRules;
@@ -15,10 +16,16 @@ public final class CheckedSettings implements Settings.Validator {
   /** The default policy, from which all others are made. */
   public static final Settings EMPTY = Settings.checkedBy(new CheckedSettings());
 
+  private static final int MAX_RULE = 16_384;
+
+  /** The kernel's limit on a name and a value, less the equals sign and the NUL. */
+  private static final int MAX_VARIABLE = 131_070;
+
   private CheckedSettings() {}
 
   @Override
   public void check(Key key, String value) {
+    bounded(key, value, MAX_RULE);
     switch (key) {
       case ALLOWED_DOMAINS,
           DENIED_DOMAINS,
@@ -56,6 +63,8 @@ public final class CheckedSettings implements Settings.Validator {
 
   @Override
   public void checkEntry(Key key, String name, String value) {
+    bounded(key, name, MAX_RULE);
+    bounded(key, value, key == Key.SET_ENV ? MAX_VARIABLE - name.length() : MAX_RULE);
     switch (key) {
       case HOSTS -> HostRules.validateMapping(name, value);
       case SET_ENV -> EnvironmentRules.validate(name, value);
@@ -63,6 +72,16 @@ public final class CheckedSettings implements Settings.Validator {
         notBlank(key, name);
         notBlank(key, value);
       }
+    }
+  }
+
+  /** The value is not shown: it may be a password. */
+  private static void bounded(Key key, String value, int limit) {
+    if (value.length() > limit) {
+      throw new SandboxException(
+          SandboxException.Reason.INVALID_INPUT,
+          "Invalid %s: an entry has %d characters; give at most %d"
+              .formatted(key.path(), value.length(), limit));
     }
   }
 

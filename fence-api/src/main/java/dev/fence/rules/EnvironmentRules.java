@@ -2,32 +2,32 @@ package dev.fence.rules;
 
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
+import dev.fence.text.StarPattern;
 import dev.fence.text.Text;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** Decides which variables a command starts with. */
 public final class EnvironmentRules {
-  private static final List<Pattern> LOADER = patterns(List.of("LD_*", "DYLD_*"));
-  private static final List<Pattern> BASICS =
-      patterns(List.of("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_*", "TERM", "TZ"));
+  private static final List<String> LOADER = List.of("LD_*", "DYLD_*");
+  private static final List<String> BASICS =
+      List.of("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_*", "TERM", "TZ");
   private static final Set<String> PROXIES =
       Set.of("http_proxy", "https_proxy", "all_proxy", "ftp_proxy", "grpc_proxy", "no_proxy");
 
-  private final List<Pattern> allowed;
-  private final List<Pattern> allowedLoader;
-  private final List<Pattern> denied;
+  private final List<String> allowed;
+  private final List<String> allowedLoader;
+  private final List<String> denied;
   private final Map<String, String> set;
 
   EnvironmentRules(Settings settings) {
     List<String> allow = settings.list(Key.ALLOW_ENV);
-    allowed = patterns(allow);
-    allowedLoader = patterns(allow.stream().filter(name -> matches(LOADER, name)).toList());
-    denied = patterns(settings.list(Key.DENY_ENV));
+    allowed = allow;
+    allowedLoader = allow.stream().filter(name -> matches(LOADER, name)).toList();
+    denied = settings.list(Key.DENY_ENV);
     set = settings.map(Key.SET_ENV);
   }
 
@@ -70,18 +70,18 @@ public final class EnvironmentRules {
         || matches(BASICS, name);
   }
 
-  private static boolean matches(List<Pattern> patterns, String name) {
-    for (Pattern pattern : patterns) {
-      if (pattern.matcher(name).matches()) {
+  /** Returns whether a proxy variable is denied. Clients read both cases, so either denies both. */
+  public boolean deniesProxyVariable(String name) {
+    return matches(denied, name.toLowerCase(Locale.ROOT))
+        || matches(denied, name.toUpperCase(Locale.ROOT));
+  }
+
+  private static boolean matches(List<String> patterns, String name) {
+    for (String pattern : patterns) {
+      if (StarPattern.matches(pattern, '*', name)) {
         return true;
       }
     }
     return false;
-  }
-
-  private static List<Pattern> patterns(List<String> names) {
-    return names.stream()
-        .map(name -> Pattern.compile(Pattern.quote(name).replace("*", "\\E.*\\Q"), Pattern.DOTALL))
-        .toList();
   }
 }

@@ -23,7 +23,8 @@ public record Rules(
     Limits limits) {
 
   /** Resolves settings. */
-  public static Rules resolve(Settings settings, Set<Protection> waived, PathContext around) {
+  public static Rules resolve(Settings written, Set<Protection> waived, PathContext around) {
+    Settings settings = RuleTypos.held(written, around);
     return new Rules(
         settings,
         Set.copyOf(waived),

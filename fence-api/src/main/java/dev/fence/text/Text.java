@@ -4,6 +4,8 @@ import dev.fence.SandboxException;
 
 /** Puts untrusted text into messages. */
 public final class Text {
+  private static final int MAX_SHOWN = 300;
+
   private Text() {}
 
   /** Escapes whatever could move a terminal's cursor, break a line or reorder text. */
@@ -39,8 +41,9 @@ public final class Text {
 
   /** Returns the error for a malformed value: {@code Invalid <what> "<value>": <remedy>}. */
   public static SandboxException invalid(String what, String value, String remedy) {
+    String shown = value.length() > MAX_SHOWN ? value.substring(0, MAX_SHOWN) + "..." : value;
     return new SandboxException(
         SandboxException.Reason.INVALID_INPUT,
-        "Invalid " + what + " " + quoted(value) + ": " + remedy);
+        "Invalid " + what + " " + quoted(shown) + ": " + remedy);
   }
 }

@@ -1,10 +1,12 @@
 package dev.fence.cli;
 
+import dev.fence.Policy;
 import dev.fence.Protection;
 import dev.fence.Sandbox;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -36,9 +38,13 @@ final class SandboxFlags {
   List<String> waived = new ArrayList<>();
 
   Sandbox.Builder builder() {
+    Policy loaded = source.load();
     Sandbox.Builder builder =
-        Sandbox.builder().workingDirectory(NativeText.workingDirectory()).policy(source.load());
+        Sandbox.builder().workingDirectory(NativeText.workingDirectory()).policy(loaded);
     rules.addTo(builder);
+    List<String> aboutFlags = new ArrayList<>(builder.toPolicy().warnings());
+    aboutFlags.removeAll(new HashSet<>(loaded.warnings()));
+    aboutFlags.forEach(warning -> Console.note("warning: " + warning));
     for (String port : ports) {
       expose(builder, port);
     }

@@ -1,5 +1,7 @@
 package dev.fence.rules.command;
 
+import dev.fence.text.StarPattern;
+
 /**
  * One word of a rule. Matching takes at most the product of both lengths, whatever they hold.
  *
@@ -31,28 +33,7 @@ record Wildcard(String pattern) {
     if (withinName && slashes(pattern) != slashes(text)) {
       return false;
     }
-    int p = 0;
-    int t = 0;
-    int star = -1;
-    int resume = 0;
-    while (t < text.length()) {
-      if (p < pattern.length() && pattern.charAt(p) == ANY) {
-        star = p++;
-        resume = t;
-      } else if (p < pattern.length() && pattern.charAt(p) == text.charAt(t)) {
-        p++;
-        t++;
-      } else if (star >= 0) {
-        p = star + 1;
-        t = ++resume;
-      } else {
-        return false;
-      }
-    }
-    while (p < pattern.length() && pattern.charAt(p) == ANY) {
-      p++;
-    }
-    return p == pattern.length();
+    return StarPattern.matches(pattern, ANY, text);
   }
 
   private static long slashes(String text) {

@@ -165,7 +165,7 @@ public record Glob(List<String> names) {
 
   /** Returns the rule text that stands for exactly this path. */
   public static String escape(String path) {
-    String escaped = path.replaceAll("[\\\\*?\\[{]", "\\\\$0");
+    String escaped = path.replaceAll("[\\\\*?\\[{]|[,;](?=[ ~/.*]|$)|^ | $", "\\\\$0");
     boolean special = escaped.startsWith("~") || escaped.startsWith("$") || escaped.isBlank();
     return special ? "./" + escaped : escaped;
   }

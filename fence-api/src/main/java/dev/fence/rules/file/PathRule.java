@@ -2,6 +2,8 @@ package dev.fence.rules.file;
 
 import dev.fence.text.PathText;
 import dev.fence.text.Text;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +28,8 @@ public record PathRule(
     boolean folder,
     boolean everywhere) {
 
+  private static final int PATH_MAX = 4096;
+
   public static void validate(String text) {
     if (text.isBlank()) {
       throw Text.invalid("path", text, "it is empty; use \".\" for the working directory");
@@ -34,6 +38,9 @@ public record PathRule(
       throw Text.invalid("path", text, "remove the NUL character");
     }
     for (String pattern : Braces.expand(text)) {
+      if (PathText.encode(pattern).length >= PATH_MAX) {
+        throw Text.invalid("path", text, "a path has at most " + (PATH_MAX - 1) + " bytes");
+      }
       if (pattern.startsWith("~") && !pattern.equals("~") && !pattern.startsWith("~/")) {
         throw Text.invalid("path", text, "only ~ and ~/ are expanded; give the absolute path");
       }
@@ -89,6 +96,14 @@ public record PathRule(
             : new Glob(List.copyOf(names.subList(literal, names.size())));
     boolean everywhere = glob != null && pattern.startsWith("**/");
     return new PathRule(label, real.path(), glob, real.links(), folder, everywhere);
+  }
+
+  /** Returns whether a rule's odd spelling, a comma or a space, is that of a file on the host. */
+  public static boolean exists(String text, PathContext around) {
+    PathRule rule = resolve("", List.of(text), around).get(0);
+    boolean plainRest =
+        rule.glob == null || String.join("/", rule.glob.names()).matches("[\\w*?./-]*");
+    return plainRest && Files.exists(PathText.toPath(rule.base), LinkOption.NOFOLLOW_LINKS);
   }
 
   /** Returns the rule for one path of the host. */

@@ -1,6 +1,5 @@
 package dev.fence.rules.host;
 
-import java.net.IDN;
 import java.net.InetAddress;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -32,10 +31,7 @@ public record Host(String text, @Nullable InetAddress address) {
     String name;
     try {
       // IDN's tables are slow to load, and it leaves ASCII as it is.
-      name =
-          ASCII.matcher(spelling).matches()
-              ? spelling
-              : IDN.toASCII(spelling, IDN.ALLOW_UNASSIGNED);
+      name = ASCII.matcher(spelling).matches() ? spelling : InternationalName.toAscii(spelling);
       name = name.toLowerCase(Locale.ROOT);
     } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
       return null;

@@ -2,6 +2,7 @@ package dev.fence.rules.host;
 
 import dev.fence.text.Text;
 import java.net.InetAddress;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One host rule: {@code name}, {@code *.name}, an address, a block or {@code *}, and a port. */
@@ -54,6 +55,19 @@ public final class HostPattern {
       throw Text.invalid("host pattern", text, FORMS);
     }
     return new HostPattern(text, (wild ? "." : "") + host.text(), null, port);
+  }
+
+  /** Returns this rule, and for an international name also its form under the older standard. */
+  Stream<HostPattern> inEitherStandard() {
+    if (!name.contains("xn--")) {
+      return Stream.of(this);
+    }
+    String host = written.replaceFirst("^\\*\\.", "").replaceFirst(":.*", "");
+    Host old = Host.parse(InternationalName.byOldRules(host));
+    String dot = name.startsWith(".") ? "." : "";
+    return old == null
+        ? Stream.of(this)
+        : Stream.of(this, new HostPattern(written, dot + old.text(), null, port));
   }
 
   /** Returns whether it covers this host at this port. Only a rule with no port covers port 0. */

@@ -36,7 +36,11 @@ public final class HostRules {
 
   private HostRules(Settings settings) {
     allowed = settings.list(Key.ALLOWED_DOMAINS).stream().map(HostPattern::parse).toList();
-    denied = settings.list(Key.DENIED_DOMAINS).stream().map(HostPattern::parse).toList();
+    denied =
+        settings.list(Key.DENIED_DOMAINS).stream()
+            .map(HostPattern::parse)
+            .flatMap(HostPattern::inEitherStandard)
+            .toList();
     settings.map(Key.HOSTS).forEach((name, to) -> mappings.put(endpoint(name), endpoint(to)));
     local = LocalPorts.of(settings);
     parentProxy = proxy(settings, Key.PARENT_PROXY);
@@ -158,10 +162,18 @@ public final class HostRules {
 
   private Verdict grant(Host host, int port) {
     AddressGuard.Zone zone = host.address() == null ? null : AddressGuard.zoneOf(host.address());
+    boolean shut = false;
     for (HostPattern rule : allowed) {
       if (rule.matches(host, port) && (zone == null || rule.isAsNarrowAs(zone))) {
-        return Verdict.allow("allowDomain(" + rule + ")");
+        shut = local.switchedOff() && host.isLocal() && rule.port() == 0;
+        if (!shut) {
+          return Verdict.allow("allowDomain(" + rule + ")");
+        }
       }
+    }
+    if (shut && port != 0) {
+      return Verdict.notGranted(
+          "allowLocalOutbound: false", "add allowDomain(" + Text.quoted(host.withPort(port)) + ")");
     }
     if (host.isLocal()) {
       return local.check(port);
