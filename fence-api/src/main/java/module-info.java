@@ -12,12 +12,16 @@ module dev.fence {
   requires io.netty.transport;
   // Netty 4.1, which has no descriptor to say so, logs to it where it finds no logging library.
   requires java.logging;
+  requires java.management;
 
   // Without it Netty 4.1, which has no descriptor to say so, prints a notice and uses the heap.
   requires jdk.unsupported;
 
   exports dev.fence;
   exports dev.fence.proxy;
+  exports dev.fence.jvm to
+      dev.fence.linux,
+      dev.fence.testkit;
   exports dev.fence.net to
       dev.fence.linux,
       dev.fence.macos;
@@ -50,6 +54,8 @@ module dev.fence {
       dev.fence.linux,
       dev.fence.macos;
 
+  opens dev.fence.jvm to
+      com.fasterxml.jackson.databind;
   opens dev.fence to
       com.fasterxml.jackson.databind;
 

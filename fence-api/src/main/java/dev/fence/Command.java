@@ -3,6 +3,7 @@ package dev.fence;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.fence.jvm.JavaProgram;
 import dev.fence.rules.EnvironmentRules;
 import dev.fence.rules.Limits;
 import dev.fence.spi.Launch;
@@ -41,6 +42,11 @@ public final class Command {
     @Nullable OutputStream stderr;
     int captureLimit = DEFAULT_CAPTURE_LIMIT;
     boolean inheritIo;
+    @Nullable JavaProgram java;
+
+    /** Whether its timeout waits for {@link SandboxedProcess#startTimeout}. */
+    boolean untimed;
+
     Launch.@Nullable TerminalSize terminal;
   }
 
@@ -76,6 +82,33 @@ public final class Command {
   /** Returns a command that runs a script with {@code /bin/sh -c}. */
   public static Command shell(String script) {
     return of("/bin/sh", "-c", script);
+  }
+
+  /**
+   * Returns a command that runs a class's {@code main} method on this JVM's JDK, class path and
+   * module path. The command can read those unless a rule denies them. It gets none of this JVM's
+   * system properties or agents.
+   *
+   * @throws SandboxException if another JVM could not load the class
+   */
+  public static Command java(Class<?> mainClass, String... arguments) {
+    return java(JavaProgram.of(mainClass, List.of(arguments)));
+  }
+
+  /**
+   * Returns a command that runs a main class that this JVM never loads, as {@link #java(Class,
+   * String...)} does.
+   *
+   * @param jars jars or folders of classes, searched after this JVM's class path. The command can
+   *     read them whatever the policy hides.
+   * @param mainClass a binary name, such as {@code com.example.Main}
+   */
+  public static Command java(List<Path> jars, String mainClass, String... arguments) {
+    return java(JavaProgram.of(jars, mainClass, List.of(arguments)));
+  }
+
+  private static Command java(JavaProgram program) {
+    return of(program.argv()).with(copy -> copy.java = program);
   }
 
   /** Returns the program and its arguments. */
@@ -169,6 +202,19 @@ public final class Command {
     return new Launch.TerminalSize(columns, rows);
   }
 
+  /** Returns this command with its final command line, which needs no more preparation. */
+  Command withArgv(List<String> argv) {
+    return with(
+        copy -> {
+          copy.argv = List.copyOf(argv);
+          copy.java = null;
+        });
+  }
+
+  Command untimed() {
+    return with(copy -> copy.untimed = true);
+  }
+
   Parts parts() {
     return parts;
   }
@@ -184,6 +230,8 @@ public final class Command {
     copy.stderr = parts.stderr;
     copy.captureLimit = parts.captureLimit;
     copy.inheritIo = parts.inheritIo;
+    copy.java = parts.java;
+    copy.untimed = parts.untimed;
     copy.terminal = parts.terminal;
     change.accept(copy);
     return new Command(copy);

@@ -2,6 +2,7 @@ package dev.fence;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.fence.jvm.JavaProgram;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
 import dev.fence.rules.Limits;
@@ -48,6 +49,7 @@ public final class Sandbox implements AutoCloseable {
   private final LaunchFactory setup;
   private final Listeners listeners = new Listeners();
   private final Set<SandboxedProcess> live = ConcurrentHashMap.newKeySet();
+  private final Set<JvmPool> pools = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
   private Sandbox(LaunchFactory setup) {
@@ -72,12 +74,12 @@ public final class Sandbox implements AutoCloseable {
    *     which kills the tree and keeps the interrupt flag set
    */
   public Result run(Command command) {
-    return start(Invocation.of(command, true)).result();
+    return start(command, true).result();
   }
 
   /** Starts a command. The streams that it does not direct elsewhere are the process's pipes. */
   public SandboxedProcess start(Command command) {
-    return start(Invocation.of(command, false));
+    return start(command, false);
   }
 
   /**
@@ -85,10 +87,49 @@ public final class Sandbox implements AutoCloseable {
    * environment rules apply to the variables that the builder inherited, not to those set on it.
    */
   public SandboxedProcess start(ProcessBuilder builder) {
-    return start(Invocation.of(builder));
+    return start(setup, Invocation.of(builder));
   }
 
-  private SandboxedProcess start(Invocation invocation) {
+  /**
+   * Starts JVMs that wait to call Java functions in this sandbox. The caller closes the pool.
+   *
+   * @param size how many wait, which is also how many calls run at once
+   */
+  public JvmPool jvmPool(int size) {
+    JvmPool pool = new JvmPool(this, setup, size);
+    pools.add(pool);
+    try {
+      pool.fill();
+    } catch (RuntimeException | Error e) {
+      pool.close();
+      throw e;
+    }
+    return pool;
+  }
+
+  void forget(JvmPool pool) {
+    pools.remove(pool);
+  }
+
+  private SandboxedProcess start(Command command, boolean capture) {
+    JavaProgram program = command.parts().java;
+    if (program == null) {
+      return start(setup, Invocation.of(command, capture));
+    }
+    // A JVM has read its argument file long before it ends, but gives no sign of that.
+    JavaLaunch java = new JavaLaunch(setup, command, program, null);
+    try {
+      SandboxedProcess process = start(java.factory, Invocation.of(java.command, capture));
+      process.beforeEnd(java::close);
+      return process;
+    } catch (RuntimeException | Error e) {
+      java.close();
+      throw e;
+    }
+  }
+
+  /** Starts a command under this sandbox's rules, or under those with a class path added. */
+  SandboxedProcess start(LaunchFactory factory, Invocation invocation) {
     requireOpen();
     long startNanos = System.nanoTime();
     List<String> argv = invocation.parts().argv;
@@ -99,7 +140,7 @@ public final class Sandbox implements AutoCloseable {
     Result.Origin origin = new Result.Origin(setup.policy, setup.rules, argv);
     SandboxedProcess process =
         new SandboxedProcess(
-            launch(invocation, log), invocation, origin, log, listeners, startNanos);
+            launch(factory, invocation, log), invocation, origin, log, listeners, startNanos);
     live.add(process);
     var unused = process.onExit().thenRun(() -> live.remove(process));
     if (closed) {
@@ -110,7 +151,7 @@ public final class Sandbox implements AutoCloseable {
     return process;
   }
 
-  private Running launch(Invocation invocation, ViolationLog log) {
+  private Running launch(LaunchFactory setup, Invocation invocation, ViolationLog log) {
     Optional<Refusal> refusal =
         setup.rules.wants(Protection.COMMANDS)
             ? setup.commandRefusal(invocation.parts().argv)
@@ -181,6 +222,7 @@ public final class Sandbox implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
+    List.copyOf(pools).forEach(JvmPool::close);
     List<SandboxedProcess> remaining = List.copyOf(live);
     remaining.forEach(SandboxedProcess::destroyForcibly);
     remaining.forEach(SandboxedProcess::killAndWait);

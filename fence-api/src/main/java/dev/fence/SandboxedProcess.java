@@ -37,6 +37,8 @@ public final class SandboxedProcess extends Process {
   private final Listeners listeners;
   private final CommandStreams plumbing;
   private final boolean hasTerminal;
+  private final @Nullable Duration ownTimeout;
+  private final CompletableFuture<Void> ending = new CompletableFuture<>();
   private final AtomicReference<@Nullable Limit> limitHit = new AtomicReference<>();
   private final CompletableFuture<Duration> ended;
 
@@ -52,15 +54,34 @@ public final class SandboxedProcess extends Process {
     this.log = log;
     this.listeners = listeners;
     hasTerminal = invocation.parts().terminal != null;
-    ended = running.exit().thenApply(exit -> Duration.ofNanos(System.nanoTime() - startNanos));
+    ended =
+        running
+            .exit()
+            .thenApply(
+                exit -> {
+                  ending.complete(null);
+                  return Duration.ofNanos(System.nanoTime() - startNanos);
+                });
     Limits limits = origin.rules().limits();
     long outputLimit = limits.output();
     plumbing = new CommandStreams(running, invocation, outputLimit, () -> endBy(Limit.OUTPUT));
     plumbing.start();
-    Stream.of(limits.timeout(), invocation.parts().timeout)
+    ownTimeout = invocation.parts().timeout;
+    if (!invocation.parts().untimed) {
+      startTimeout();
+    }
+  }
+
+  void startTimeout() {
+    Stream.of(origin.rules().limits().timeout(), ownTimeout)
         .filter(timeout -> timeout != null && !timeout.isZero())
         .min(Comparator.naturalOrder())
         .ifPresent(timeout -> Background.run(() -> enforceTimeout(timeout)));
+  }
+
+  /** Runs a task once the tree is gone, and before anyone who waits for that goes on. */
+  void beforeEnd(Runnable task) {
+    var unused = ending.thenRun(task);
   }
 
   private void endBy(Limit limit) {

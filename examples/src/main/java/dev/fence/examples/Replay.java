@@ -1,6 +1,7 @@
 package dev.fence.examples;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.fence.Command;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import java.io.IOException;
@@ -27,7 +28,8 @@ public final class Replay {
                 .exposeOnFreePort(SERVICE_PORT)
                 .onConnection(connection -> System.out.println("connection: " + connection))
                 .build()) {
-      SandboxedProcess service = sandbox.start(Demo.java(Orders.class, database.getLocalPort()));
+      SandboxedProcess service =
+          sandbox.start(Command.java(Orders.class, "" + database.getLocalPort()));
       if (!service.awaitPort(SERVICE_PORT, Duration.ofMinutes(1))) {
         throw new IOException("The service did not start: " + service.destroyForcibly().result());
       }

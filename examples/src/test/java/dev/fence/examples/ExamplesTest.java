@@ -24,7 +24,7 @@ class ExamplesTest {
 
   @Test
   void theReplayedServiceGetsTheMockAndNotTheDatabase() throws Exception {
-    assertThat(run(Demo.java(Replay.class), ""))
+    assertThat(run(Command.java(Replay.class), ""))
         .contains("response: recorded approval, not stored")
         .contains("connection: api.payments.example:80 CONNECTED")
         .containsPattern("violation: connect 127.0.0.1:\\d+ .*allowLocalPort");
@@ -32,9 +32,15 @@ class ExamplesTest {
 
   @Test
   void theAgentReachesOnlyTheHostThatTheUserAllows() throws Exception {
-    assertThat(run(Demo.java(Agent.class), "y\nn\n"))
+    assertThat(run(Command.java(Agent.class), "y\nn\n"))
         .contains("wrote my notes", "could not change .bashrc", "denyCommand(git push)")
         .contains("docs.example says hello", "tracker.example says nothing")
         .contains("violation: connect tracker.example:80");
+  }
+
+  @Test
+  void theGraderSurvivesEveryAnswer() throws Exception {
+    assertThat(run(Command.java(Grader.class), ""))
+        .contains("ada: correct", "bob: wrong: [3, 1, 2]", "cy: too slow", "dee: failed: ");
   }
 }

@@ -2,14 +2,11 @@ package dev.fence.testkit.fork;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.fence.testkit.wire.ForkChannel;
+import dev.fence.jvm.FrameChannel;
 import dev.fence.testkit.wire.Message;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.Selector;
-import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.Arrays;
 
@@ -18,23 +15,15 @@ final class Parent {
   private static final int OUTPUT_CHUNK = 1 << 16;
   private static final int EXIT_ORPHANED = 70;
 
-  private final ForkChannel link;
+  private final FrameChannel link;
 
   Parent(Path socket) throws IOException {
-    link = new ForkChannel(SocketChannel.open(UnixDomainSocketAddress.of(socket)), Parent::await);
-  }
-
-  private static void await(Selector selector) throws IOException {
-    boolean interrupted = Thread.interrupted();
-    selector.select();
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+    link = FrameChannel.connect(socket);
   }
 
   synchronized void tell(Message.Builder message) {
     try {
-      link.send(message);
+      message.sendTo(link);
     } catch (IOException e) {
       throw halt(e);
     }
@@ -43,7 +32,7 @@ final class Parent {
   synchronized Message ask(Message.Builder message) {
     tell(message);
     try {
-      return link.receive();
+      return Message.receive(link);
     } catch (IOException e) {
       throw halt(e);
     }

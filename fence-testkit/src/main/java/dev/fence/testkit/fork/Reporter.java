@@ -1,7 +1,6 @@
 package dev.fence.testkit.fork;
 
 import dev.fence.testkit.wire.Failures;
-import dev.fence.testkit.wire.ForkChannel;
 import dev.fence.testkit.wire.Message;
 import dev.fence.testkit.wire.Message.Topic;
 import dev.fence.testkit.wire.Sources;
@@ -21,7 +20,7 @@ import org.junit.platform.launcher.TestIdentifier;
  * the violations between two of them can be laid to the test that was running.
  */
 final class Reporter implements TestExecutionListener {
-  private static final int MAX_FILE_BYTES = ForkChannel.MAX_LENGTH - (1 << 20);
+  private static final int MAX_FILE_BYTES = Message.MAX_LENGTH - (1 << 20);
 
   private final Parent parent;
 

@@ -4,20 +4,16 @@ import dev.fence.Result;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
-import dev.fence.testkit.wire.ForkChannel;
+import dev.fence.jvm.ChildSocket;
+import dev.fence.jvm.FrameChannel;
+import dev.fence.jvm.JvmOptions;
+import dev.fence.jvm.ScratchFolder;
 import dev.fence.testkit.wire.Message;
 import dev.fence.testkit.wire.Message.Topic;
 import java.io.Closeable;
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,8 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One sandboxed JVM that runs tests, from its start until nothing of it is left. */
 public final class Fork {
-  private static final long POLL_MILLIS = 100;
-
   /** For shutdown hooks, after the last test. Surefire gives its own forks as long. */
   private static final Duration EXIT_PATIENCE = Duration.ofSeconds(30);
 
@@ -71,11 +65,10 @@ public final class Fork {
    * @throws ForkException if it did not end in order
    */
   public void run(Class<?> testClass) throws IOException {
-    try (Scratch scratch = new Scratch();
-        ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
-      server.bind(UnixDomainSocketAddress.of(scratch.socket)).configureBlocking(false);
+    try (ScratchFolder scratch = new ScratchFolder();
+        ChildSocket server = new ChildSocket(scratch.socket)) {
       ForkPlan plan = new ForkPlan(confinement, testClass, scratch);
-      try (Closeable coverage = () -> Coverage.merge(scratch.coverage);
+      try (Closeable coverage = () -> Coverage.merge(plan.coverage());
           Sandbox sandbox = plan.sandbox()) {
         follow(
             sandbox.start(
@@ -88,10 +81,9 @@ public final class Fork {
     }
   }
 
-  private void follow(SandboxedProcess process, ServerSocketChannel server) {
+  private void follow(SandboxedProcess process, ChildSocket server) {
     RuntimeException rejected = null;
-    try (ForkChannel link =
-        new ForkChannel(accept(server, process), selector -> await(selector, process))) {
+    try (FrameChannel link = server.accept(process, this::isOverdue)) {
       converse(link, process);
     } catch (IOException gone) {
       // How the process ended says more than how the socket did.
@@ -120,31 +112,18 @@ public final class Fork {
     }
   }
 
-  private SocketChannel accept(ServerSocketChannel server, Process process) throws IOException {
-    try (server;
-        Selector selector = Selector.open()) {
-      server.register(selector, SelectionKey.OP_ACCEPT);
-      SocketChannel channel;
-      while ((channel = server.accept()) == null) {
-        await(selector, process);
-        selector.selectedKeys().clear();
-      }
-      return channel;
-    }
-  }
-
-  private void converse(ForkChannel link, SandboxedProcess process) throws IOException {
-    if (link.receive().topic() != Topic.READY) {
+  private void converse(FrameChannel link, SandboxedProcess process) throws IOException {
+    if (Message.receive(link).topic() != Topic.READY) {
       throw new IllegalArgumentException("it did not begin with a greeting");
     }
     // No code of the tests has run yet, so whatever was refused is the JVM's own noise.
     var unused = newIn(process.violations());
     ready = true;
-    link.send(requestMessage());
+    requestMessage().sendTo(link);
     OutputStream out = output.to(() -> System.out);
     OutputStream err = output.to(() -> System.err);
     while (true) {
-      Message message = link.receive();
+      Message message = Message.receive(link);
       switch (message.topic()) {
         case OUT -> out.write(message.bytes());
         case ERR -> err.write(message.bytes());
@@ -156,7 +135,7 @@ public final class Fork {
           // A refusal is recorded before the refused call returns, so none can arrive late.
           tellNew(process.violations());
           listener.happened(message);
-          link.send(Message.of(Topic.PROCEED));
+          Message.of(Topic.PROCEED).sendTo(link);
         }
         default -> listener.happened(message);
       }
@@ -179,17 +158,12 @@ public final class Fork {
         .texts(request.kept());
   }
 
-  private void await(Selector selector, Process process) throws IOException {
-    boolean wasAlive = process.isAlive();
-    if (selector.select(POLL_MILLIS) == 0 && !wasAlive) {
-      throw new EOFException();
-    }
-    checkDeadline();
+  private boolean isOverdue() {
+    return deadline != null && System.nanoTime() - deadline > 0;
   }
 
   private void checkDeadline() throws InterruptedIOException {
-    if (Thread.currentThread().isInterrupted()
-        || (deadline != null && System.nanoTime() - deadline > 0)) {
+    if (Thread.currentThread().isInterrupted() || isOverdue()) {
       throw new InterruptedIOException();
     }
   }

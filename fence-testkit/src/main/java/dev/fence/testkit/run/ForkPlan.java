@@ -2,62 +2,69 @@ package dev.fence.testkit.run;
 
 import dev.fence.Command;
 import dev.fence.Sandbox;
+import dev.fence.jvm.ClassPath;
+import dev.fence.jvm.JavaProgram;
+import dev.fence.jvm.JvmOptions;
+import dev.fence.jvm.ScratchFolder;
 import dev.fence.testkit.fork.ForkMain;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
+import org.junit.platform.launcher.Launcher;
 
 /** The command and the sandbox of a JVM that is like this one. */
 final class ForkPlan {
-  private static final Path JAVA_HOME = Path.of(System.getProperty("java.home"));
-
   private final ForkSettings confinement;
-  private final Scratch scratch;
-  private final List<Path> classPath;
-  private final List<String> options = new ArrayList<>();
+  private final ScratchFolder scratch;
+  private final JavaProgram program;
   private final boolean measuresCoverage;
 
-  ForkPlan(ForkSettings confinement, Class<?> testClass, Scratch scratch) {
+  /** The only part of the scratch folder that the fork may write. */
+  private final Path writable;
+
+  ForkPlan(ForkSettings confinement, Class<?> testClass, ScratchFolder scratch) {
     this.confinement = confinement;
     this.scratch = scratch;
-    classPath = ClassPath.of(testClass);
+    writable = scratch.folder.resolve("out");
     List<String> inherited =
         JvmOptions.inherited(ManagementFactory.getRuntimeMXBean().getInputArguments());
-    inherited.forEach(option -> options.add(Coverage.redirected(option, scratch.coverage)));
-    measuresCoverage = !options.equals(inherited);
-    options.add("-XX:-UsePerfData");
-    // The default is the working directory, where a crash would bury its cause under a violation.
-    options.add(0, "-XX:ErrorFile=/tmp/hs_err_pid%p.log");
+    List<String> redirected =
+        inherited.stream().map(option -> Coverage.redirected(option, coverage())).toList();
+    measuresCoverage = !redirected.equals(inherited);
+    List<String> options = new ArrayList<>(JvmOptions.CONFINED);
     // Surefire enables assertions with a call, which leaves no option to inherit.
     if (testClass.desiredAssertionStatus()
         && inherited.stream().noneMatch(option -> option.matches("-(ea|enableassertions).*"))) {
-      options.add(0, "-ea");
+      options.add("-ea");
     }
+    options.addAll(redirected);
     if (ForkMain.class.getModule().isNamed()) {
       options.add("--add-modules=" + ForkMain.class.getModule().getName());
     }
     options.addAll(confinement.jvmArgs());
     options.replaceAll(option -> JvmOptions.withFiles(option, ClassPath::real));
+    program =
+        new JavaProgram(
+            options,
+            // Surefire supplies the launcher, but leaves it out of the class path property.
+            ClassPath.of(testClass, ForkMain.class, Launcher.class),
+            ForkMain.class.getName(),
+            List.of(scratch.socket.toString()),
+            List.of(),
+            List.of());
+  }
+
+  /** Returns the file to which the fork's coverage goes. */
+  Path coverage() {
+    return writable.resolve("jacoco.exec");
   }
 
   /** Writes the argument file, and returns the command that reads it. */
-  Command command() throws IOException {
-    List<String> all = new ArrayList<>(options);
-    all.add("-cp");
-    all.add(ClassPath.join(classPath.stream()));
-    Charset charset = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
-    Files.write(scratch.arguments, JvmOptions.argumentFile(all).getBytes(charset));
-    return Command.of(
-        JAVA_HOME.resolve("bin/java").toString(),
-        "@" + scratch.arguments,
-        ForkMain.class.getName(),
-        scratch.socket.toString());
+  Command command() {
+    return Command.of(program.argvThrough(scratch.arguments));
   }
 
   /** Builds the sandbox: the tests' policy, and what the JVM itself needs. */
@@ -69,29 +76,19 @@ final class ForkPlan {
             .allowUnixSocket(scratch.socket)
             .denyEnv(JvmOptions.variablesWithAgents(System.getenv()).toArray(String[]::new));
     if (measuresCoverage) {
-      builder.allowWrite(Files.createDirectory(scratch.writable));
+      builder.allowWrite(Files.createDirectory(writable));
     }
     if (confinement.hidesFiles()) {
       builder.reportReads();
     }
     // A grant can cost a mount, and would open a denied folder: so only for what is out of sight.
     try (Sandbox trial = builder.build()) {
-      for (Path file : neededFiles()) {
-        if (Files.exists(file) && !trial.checkRead(file).allowed()) {
+      for (Path file : program.neededFiles()) {
+        if (!trial.checkRead(file).allowed()) {
           builder.allowRead(file);
         }
       }
     }
     return builder.build();
-  }
-
-  private Set<Path> neededFiles() {
-    Set<Path> files = new LinkedHashSet<>(classPath);
-    files.addAll(JvmOptions.files(options));
-    if (!classPath.isEmpty()) {
-      files.addAll(ClassPath.namedBy(classPath.get(0)));
-    }
-    files.add(JAVA_HOME);
-    return files;
   }
 }

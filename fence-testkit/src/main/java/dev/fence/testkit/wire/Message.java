@@ -2,7 +2,9 @@ package dev.fence.testkit.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence.jvm.FrameChannel;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -16,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * malformed message throws an unchecked exception, and never allocates more than its length.
  */
 public final class Message {
+  /** The most bytes that a message may have. */
+  public static final int MAX_LENGTH = 32 << 20;
+
   /** What a message says, with its fields. */
   public enum Topic {
     /** To the fork: system properties, configuration parameters, selectors, the ids to keep. */
@@ -91,6 +96,11 @@ public final class Message {
       return texts(values.keySet()).texts(values.values());
     }
 
+    /** Sends the message. */
+    public void sendTo(FrameChannel channel) throws IOException {
+      channel.send(toBytes());
+    }
+
     byte[] toBytes() {
       return content.toByteArray();
     }
@@ -102,6 +112,11 @@ public final class Message {
   Message(ByteBuffer content) {
     this.content = content;
     topic = Topic.valueOf(text());
+  }
+
+  /** Waits for the next message. */
+  public static Message receive(FrameChannel channel) throws IOException {
+    return new Message(ByteBuffer.wrap(channel.receive(MAX_LENGTH)));
   }
 
   /** Starts a message. */

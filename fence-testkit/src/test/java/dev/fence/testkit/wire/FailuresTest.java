@@ -102,7 +102,7 @@ class FailuresTest {
       failure.addSuppressed(new RuntimeException(failure.getMessage()));
     }
 
-    assertThat(encoded(failure).length).isLessThan(ForkChannel.MAX_LENGTH);
+    assertThat(encoded(failure).length).isLessThan(Message.MAX_LENGTH);
     assertThat(copy(failure).getMessage().endsWith("more characters)")).isTrue();
   }
 

@@ -1,26 +1,25 @@
-package dev.fence.testkit.wire;
+package dev.fence.jvm;
 
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
 
 /**
- * Messages over a Unix socket. Unlike the standard streams, the socket is not inherited, so nothing
- * that a test or its children print or read can disturb it. Not thread-safe.
+ * Frames of bytes over a Unix socket. Unlike the standard streams, the socket is not inherited, so
+ * nothing that a JVM or its children print or read can disturb it. Not thread-safe.
  *
  * <p>The channel is non-blocking because an interrupt closes a blocking one, and tests interrupt
  * their own threads.
  */
-public final class ForkChannel implements Closeable {
-  /** The most bytes that a message may have. */
-  public static final int MAX_LENGTH = 32 << 20;
-
+public final class FrameChannel implements Closeable {
   /** Waits until a selector's channel may be ready, or gives up by throwing. */
-  public interface Patience {
+  interface Patience {
     /** Waits once. Returning early is harmless. */
     void await(Selector selector) throws IOException;
   }
@@ -31,16 +30,28 @@ public final class ForkChannel implements Closeable {
   private final Patience patience;
 
   /** Takes over a connected channel. */
-  public ForkChannel(SocketChannel channel, Patience patience) throws IOException {
+  FrameChannel(SocketChannel channel, Patience patience) throws IOException {
     this.channel = channel;
     this.patience = patience;
     selector = Selector.open();
     key = channel.configureBlocking(false).register(selector, 0);
   }
 
-  /** Sends a message. */
-  public void send(Message.Builder message) throws IOException {
-    byte[] content = message.toBytes();
+  /** Connects a child to its {@link ChildSocket}. Its waits outlast interrupts. */
+  public static FrameChannel connect(Path socket) throws IOException {
+    return new FrameChannel(
+        SocketChannel.open(UnixDomainSocketAddress.of(socket)),
+        selector -> {
+          boolean interrupted = Thread.interrupted();
+          selector.select();
+          if (interrupted) {
+            Thread.currentThread().interrupt();
+          }
+        });
+  }
+
+  /** Sends a frame. */
+  public void send(byte[] content) throws IOException {
     ByteBuffer frame = ByteBuffer.allocate(Integer.BYTES + content.length);
     frame.putInt(content.length).put(content).flip();
     while (frame.hasRemaining()) {
@@ -51,16 +62,18 @@ public final class ForkChannel implements Closeable {
   }
 
   /**
-   * Returns the next message.
+   * Returns the next frame.
    *
    * @throws EOFException if the other side has gone
+   * @throws IllegalArgumentException if it is longer than the limit
    */
-  public Message receive() throws IOException {
+  public byte[] receive(int limit) throws IOException {
     int length = read(Integer.BYTES).getInt();
-    if (length < 0 || length > MAX_LENGTH) {
-      throw new IllegalArgumentException("a message claims to have " + length + " bytes");
+    if (length < 0 || length > limit) {
+      throw new IllegalArgumentException(
+          "a message of " + length + " bytes is over the limit of " + limit);
     }
-    return new Message(read(length));
+    return read(length).array();
   }
 
   private ByteBuffer read(int length) throws IOException {

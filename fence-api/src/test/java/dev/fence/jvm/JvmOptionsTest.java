@@ -1,4 +1,4 @@
-package dev.fence.testkit.run;
+package dev.fence.jvm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -43,12 +43,11 @@ class JvmOptionsTest {
   }
 
   @Test
-  void coverageGoesToTheForksOwnFileWithItsOtherSettings() {
-    String agent = "-javaagent:/lib/org.jacoco.agent-runtime.jar=";
+  void aJavaCommandInheritsOnlyWhatDecidesAboutModules() {
+    List<String> own =
+        List.of("-Dpassword=x", "-Xmx9g", "--module-path=/m", "-Djdk.module.main=app", "-ea");
 
-    assertThat(
-            Coverage.redirected(
-                agent + "destfile=/a,b.exec,append=false,includes=x.*", Path.of("/f")))
-        .isEqualTo(agent + "destfile=/f,includes=x.*");
+    assertThat(JvmOptions.aboutModules(own))
+        .containsExactly("--module-path=/m", "--add-modules=app");
   }
 }

@@ -1,17 +1,37 @@
-package dev.fence.testkit.run;
+package dev.fence.jvm;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Decides which of this JVM's options and system properties a fork gets. Pure. */
-final class JvmOptions {
+/** Decides which of this JVM's options and system properties a child JVM gets. */
+public final class JvmOptions {
+  /**
+   * The options of every confined JVM. Its perf data and, by default, its crash report would go
+   * where it may not write.
+   */
+  public static final List<String> CONFINED =
+      List.of("-XX:-UsePerfData", "-XX:ErrorFile=/tmp/hs_err_pid%p.log");
+
+  /** Tells a JVM how much memory there is, as a container would. */
+  public static final String MAX_RAM = "-XX:MaxRAM=";
+
+  /** With less, a JVM that is told of it refuses to start. */
+  private static final long LEAST_RAM = 16 << 20;
+
+  private static final Pattern MODULE_OPTION =
+      Pattern.compile(
+          "--((upgrade-)?module-path|patch-module|limit-modules|add-(modules|reads|opens|exports)"
+              + "|enable-(preview|native-access))(=.*)?",
+          Pattern.DOTALL);
+
   /** These listen on a port, talk to an IDE or write files, all of which belong to this JVM. */
   private static final Pattern OWN_OPTION =
       Pattern.compile(
@@ -37,7 +57,7 @@ final class JvmOptions {
   private JvmOptions() {}
 
   /** Returns those of this JVM's options that a fork inherits. */
-  static List<String> inherited(List<String> own) {
+  public static List<String> inherited(List<String> own) {
     List<String> options = new ArrayList<>();
     for (String option : own) {
       Matcher property = PROPERTY.matcher(option);
@@ -51,8 +71,34 @@ final class JvmOptions {
     return options;
   }
 
+  /** Returns those of this JVM's options that decide which classes it can load and reach. */
+  static List<String> aboutModules(List<String> own) {
+    return inherited(own).stream().filter(MODULE_OPTION.asMatchPredicate()).toList();
+  }
+
+  /** Returns the options that size a JVM for a memory limit, which is 0 if there is none. */
+  public static List<String> forMemory(long bytes) {
+    return bytes < LEAST_RAM ? List.of() : List.of(MAX_RAM + bytes);
+  }
+
+  /** Returns the options of a pool's JVM, which must reach the functions of its users' modules. */
+  public static List<String> forCalls() {
+    List<String> options = new ArrayList<>(List.of("-XX:+UseSerialGC"));
+    Module own = JvmOptions.class.getModule();
+    for (Module user : own.isNamed() ? ModuleLayer.boot().modules() : Set.<Module>of()) {
+      if (user.canRead(own)
+          && !user.getDescriptor().isAutomatic()
+          && !user.getName().matches("dev\\.fence(\\.(linux|macos|http|cli|testkit))?")) {
+        for (String name : user.getPackages()) {
+          options.add("--add-opens=" + user.getName() + "/" + name + "=" + own.getName());
+        }
+      }
+    }
+    return options;
+  }
+
   /** Returns the settings that a fork inherits: not this JVM's own, nor those that options set. */
-  static Map<String, String> inherited(Map<String, String> settings, List<String> jvmArgs) {
+  public static Map<String, String> inherited(Map<String, String> settings, List<String> jvmArgs) {
     Map<String, String> kept = new TreeMap<>(settings);
     kept.keySet().removeIf(name -> OWN_PROPERTY.matcher(name).matches());
     for (String option : jvmArgs) {
@@ -68,7 +114,7 @@ final class JvmOptions {
    * Returns the variables to keep from a fork. Their options are among the inherited ones already,
    * which does no harm, except that an agent would be loaded twice.
    */
-  static List<String> variablesWithAgents(Map<String, String> environment) {
+  public static List<String> variablesWithAgents(Map<String, String> environment) {
     return Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
         .filter(name -> environment.getOrDefault(name, "").matches("(?s).*-((java)?agent|Xrun).*"))
         .toList();
@@ -87,7 +133,7 @@ final class JvmOptions {
   }
 
   /** Returns the option with the paths of its files replaced. */
-  static String withFiles(String option, UnaryOperator<Path> replacement) {
+  public static String withFiles(String option, UnaryOperator<Path> replacement) {
     Matcher named = FILES.matcher(option);
     if (!named.matches()) {
       return option;
