@@ -38,12 +38,14 @@ final class LaunchFactory {
       List<Consumer<? super Violation>> onViolation,
       List<Consumer<? super Connection>> onConnection,
       @Nullable HostPrompt prompt,
-      Duration promptDeadline) {}
+      Duration promptDeadline,
+      RemedyStyle remedyStyle) {}
 
   final Backend backend;
   final Policy policy;
   final Options options;
   final Rules rules;
+  final Remedies remedies;
 
   LaunchFactory(Backend backend, Policy policy, Options options) {
     this.backend = backend;
@@ -57,6 +59,7 @@ final class LaunchFactory {
             policy.files().stream().map(file -> PathText.of(file.toAbsolutePath())).toList(),
             backend.tempSpace());
     rules = Rules.resolve(policy.settings(), options.waived(), around);
+    remedies = new Remedies(rules, options.remedyStyle());
   }
 
   /** Resolves a path against the sandbox's working directory. */
@@ -137,6 +140,7 @@ final class LaunchFactory {
             parts.directory == null ? Path.of("") : parts.directory);
     Map<String, String> environment =
         rules.environment().apply(invocation.inherited(), parts.environment);
+    environment.putIfAbsent("FENCE_SANDBOX", "1");
     if (!parts.environment.containsKey("PWD")) {
       environment.replace("PWD", directory);
     }

@@ -3,14 +3,12 @@ package dev.fence;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence.spi.Launch;
-import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
@@ -19,10 +17,8 @@ final class RefusedCommand implements Running {
   private final InputStream stdout;
   private final InputStream stderr;
 
-  RefusedCommand(Refusal refusal, Launch.Stdio stdio) {
-    byte[] line =
-        ("fence: " + new Violation(ViolationLog.actOf(refusal), Instant.now(), 1, false) + "\n")
-            .getBytes(UTF_8);
+  RefusedCommand(Violation violation, Launch.Stdio stdio) {
+    byte[] line = ("fence: " + violation + "\n").getBytes(UTF_8);
     boolean merged = stdio.mergeError();
     boolean piped = (merged ? stdio.output() : stdio.error()).equals(ProcessBuilder.Redirect.PIPE);
     stdout = new ByteArrayInputStream(line, 0, piped && merged ? line.length : 0);

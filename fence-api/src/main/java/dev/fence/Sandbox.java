@@ -8,6 +8,7 @@ import dev.fence.policy.Settings;
 import dev.fence.rules.Limits;
 import dev.fence.rules.file.Glob;
 import dev.fence.rules.file.HostView;
+import dev.fence.rules.file.RealPath;
 import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Refusal;
@@ -136,6 +137,7 @@ public final class Sandbox implements AutoCloseable {
     ViolationLog log =
         new ViolationLog(
             new ViolationFilter(setup.rules, argv),
+            setup.remedies,
             violation -> listeners.post(setup.options.onViolation(), violation));
     Result.Origin origin = new Result.Origin(setup.policy, setup.rules, argv);
     SandboxedProcess process =
@@ -165,7 +167,8 @@ public final class Sandbox implements AutoCloseable {
       }
     }
     log.add(refusal.get());
-    return new RefusedCommand(refusal.get(), invocation.stdioUnder(setup.rules.limits()));
+    return new RefusedCommand(
+        log.violationOf(refusal.get(), false), invocation.stdioUnder(setup.rules.limits()));
   }
 
   private void requireOpen() {
@@ -177,22 +180,28 @@ public final class Sandbox implements AutoCloseable {
 
   /** Says whether a command may read this path. A relative one starts in the working directory. */
   public Decision checkRead(Path path) {
-    return new Decision(HostView.checkRead(setup.rules.files().current(), setup.resolve(path)));
+    RealPath real = setup.resolve(path);
+    return setup.remedies.decision(
+        Violation.Kind.READ, real.path(), HostView.checkRead(setup.rules.files().current(), real));
   }
 
   /** Says whether a command may write this path. A relative one starts in the working directory. */
   public Decision checkWrite(Path path) {
-    return new Decision(HostView.checkWrite(setup.rules.files().current(), setup.resolve(path)));
+    RealPath real = setup.resolve(path);
+    return setup.remedies.decision(
+        Violation.Kind.WRITE,
+        real.path(),
+        HostView.checkWrite(setup.rules.files().current(), real));
   }
 
   /** Says whether a command may reach some port of this host. No name is looked up. */
   public Decision checkHost(String host) {
-    return new Decision(setup.rules.hosts().check(host, 0));
+    return setup.remedies.decisionOnHost(host, 0);
   }
 
   /** Says whether a command may reach this port of this host. No name is looked up. */
   public Decision checkHost(String host, int port) {
-    return new Decision(setup.rules.hosts().check(host, Builder.checkedPort(port)));
+    return setup.remedies.decisionOnHost(host, Builder.checkedPort(port));
   }
 
   /**
@@ -243,6 +252,7 @@ public final class Sandbox implements AutoCloseable {
     private Path directory = Path.of("");
     private @Nullable String backend;
     private @Nullable HostPrompt prompt;
+    private RemedyStyle remedyStyle = RemedyStyle.JAVA;
     private Duration promptDeadline = Duration.ofSeconds(60);
     private final Set<Protection> waived = EnumSet.noneOf(Protection.class);
     private final Map<Integer, Launch.ExposedPort> exposed = new LinkedHashMap<>();
@@ -661,6 +671,12 @@ public final class Sandbox implements AutoCloseable {
       return this;
     }
 
+    /** Spells the grants in remedies for another reader than the author of Java code. */
+    public Builder remedyStyle(RemedyStyle style) {
+      remedyStyle = requireNonNull(style);
+      return this;
+    }
+
     /** Returns the policy collected so far. */
     public Policy toPolicy() {
       return policy;
@@ -719,7 +735,8 @@ public final class Sandbox implements AutoCloseable {
           List.copyOf(onViolation),
           List.copyOf(onConnection),
           prompt,
-          promptDeadline);
+          promptDeadline,
+          remedyStyle);
     }
 
     private static int checkedPort(int port) {

@@ -5,6 +5,7 @@ import dev.fence.text.Text;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 
 /** Something that a command tried and was refused. Immutable. */
 public final class Violation {
@@ -36,8 +37,14 @@ public final class Violation {
   private final Instant time;
   private final long count;
   private final boolean harmless;
+  private final Supplier<String> remedy;
 
   Violation(Act act, Instant time, long count, boolean harmless) {
+    this(act, time, count, harmless, act.verdict()::remedy);
+  }
+
+  Violation(Act act, Instant time, long count, boolean harmless, Supplier<String> remedy) {
+    this.remedy = remedy;
     this.act = act;
     this.time = time;
     this.count = count;
@@ -45,7 +52,7 @@ public final class Violation {
   }
 
   Violation repeated() {
-    return new Violation(act, time, count + 1, harmless);
+    return new Violation(act, time, count + 1, harmless, remedy);
   }
 
   /** Returns what kind of act was tried. */
@@ -76,9 +83,12 @@ public final class Violation {
     return act.verdict().explicit();
   }
 
-  /** Returns what would allow the act. Its wording may change. */
+  /**
+   * Returns what to do about it. It names a grant only if {@link Result#suggestions()} would offer
+   * as much, and spells it in the sandbox's {@link RemedyStyle}. Its wording may change.
+   */
   public String remedy() {
-    return act.verdict().remedy();
+    return remedy.get();
   }
 
   /** Returns when it first happened. */

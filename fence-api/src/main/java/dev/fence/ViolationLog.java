@@ -20,10 +20,12 @@ final class ViolationLog {
   private final Map<Identity, Violation> seen = new LinkedHashMap<>();
   private final ViolationFilter filter;
   private final Consumer<Violation> onFirst;
+  private final Remedies remedies;
   private int noise;
   private boolean truncated;
 
-  ViolationLog(ViolationFilter filter, Consumer<Violation> onFirst) {
+  ViolationLog(ViolationFilter filter, Remedies remedies, Consumer<Violation> onFirst) {
+    this.remedies = remedies;
     this.filter = filter;
     this.onFirst = onFirst;
   }
@@ -43,9 +45,19 @@ final class ViolationLog {
       return;
     }
     noise += harmless ? 1 : 0;
-    Violation violation = new Violation(actOf(refusal), Instant.now(), 1, harmless);
+    Violation violation = violationOf(refusal, harmless);
     seen.put(identity, violation);
     onFirst.accept(violation);
+  }
+
+  /** Returns a refusal as users see it, and does not record it. */
+  Violation violationOf(Refusal refusal, boolean harmless) {
+    return new Violation(
+        actOf(refusal),
+        Instant.now(),
+        1,
+        harmless,
+        remedies.later(refusal.kind(), refusal.operation(), refusal.target(), refusal.verdict()));
   }
 
   static Violation.Act actOf(Refusal refusal) {

@@ -173,7 +173,7 @@ class MistypedRulesTest {
 
     assertThat(List.of("localhost", "127.0.0.1", "127.0.0.2", "::1"))
         .noneMatch(host -> shut.check(host, 5432).allowed());
-    assertThat(shut.check("127.0.0.1", 5432).remedy()).contains("allowDomain(\"127.0.0.1:5432\")");
+    assertThat(shut.check("127.0.0.1", 5432).remedy()).contains("\"127.0.0.1:5432\"");
     assertThat(shut.allowsEveryLocalPort()).isFalse();
     assertThat(shut.check("localhost", 9).allowed()).isTrue();
     assertThat(rules(parse("{'network': {" + hosts + "}}")).hosts().allowsEveryLocalPort())

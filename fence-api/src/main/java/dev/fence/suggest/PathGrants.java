@@ -79,6 +79,11 @@ final class PathGrants {
     boolean inProject = !isShared(top) && PathText.isWithin(own, top);
     boolean inToolFolder = own.startsWith(PathText.child(around.home(), "."));
     List<String> candidates = new ArrayList<>(List.of(own));
+    int git = (own + "/").indexOf("/.git/");
+    if (git > 0 && !inProject) {
+      // A commit that may take one lock goes on to write objects and references.
+      return List.of(own.substring(0, git) + "/.git");
+    }
     if (inProject || inToolFolder) {
       top = inProject ? top : around.home();
       for (String at = PathText.parent(own); at.length() > top.length(); at = PathText.parent(at)) {

@@ -12,9 +12,8 @@ import dev.fence.rules.file.Glob;
 import dev.fence.text.PathText;
 import java.nio.file.Files;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -27,74 +26,90 @@ public final class Suggestions {
   private static final List<String> WEB_PORTS = List.of("80", "443");
   private static final List<String> DOCKER_PORTS = List.of("2375", "2376");
 
+  private record Act(Violation.Kind kind, String operation, String target) {
+    boolean isOnFile(Violation.Kind wanted) {
+      return kind == wanted && target.startsWith("/") && !Devices.governs(target);
+    }
+  }
+
   private final Rules rules;
   private final OffLimits offLimits;
-  private final PathGrants writes;
-  private final List<Violation> reads = new ArrayList<>();
-  private final Set<Settings> others = new LinkedHashSet<>();
 
-  private Suggestions(Rules rules, Account account) {
+  /** Prepares to make suggestions for commands under these rules. */
+  public Suggestions(Rules rules, Account account) {
     this.rules = rules;
     offLimits = new OffLimits(rules, account);
-    writes = new PathGrants(Key.ALLOW_WRITE, rules.files(), offLimits);
   }
 
   /** Returns one set of settings for each grant. */
   public static List<Settings> of(List<Violation> violations, Rules rules, Account account) {
-    List<Violation> wanted =
-        violations.stream().filter(each -> !each.harmless() && !each.explicit()).toList();
-    if (wanted.isEmpty()) {
-      return List.of();
-    }
-    Suggestions suggestions = new Suggestions(rules, account);
-    wanted.forEach(suggestions::add);
-    return suggestions.grants();
+    List<Act> wanted =
+        violations.stream()
+            .filter(each -> !each.harmless() && !each.explicit())
+            .map(each -> new Act(each.kind(), each.operation(), each.target()))
+            .toList();
+    return wanted.isEmpty() ? List.of() : new Suggestions(rules, account).grants(wanted);
   }
 
-  private void add(Violation violation) {
-    String target = violation.target();
-    switch (violation.kind()) {
-      case WRITE, READ -> addPath(violation);
-      case HOST, PORT -> addEndpoint(violation);
-      case SOCKET -> {
-        if (offLimits.mayConnect(target)) {
-          addOther(Key.ALLOW_UNIX_SOCKETS, Glob.escape(target));
-        }
-      }
-      default -> {}
-    }
+  /** Returns the grant for one act that no rule allows, if there is a safe one. */
+  public Optional<Settings> forOne(Violation.Kind kind, String operation, String target) {
+    return grants(List.of(new Act(kind, operation, target))).stream().findFirst();
   }
 
-  private void addPath(Violation violation) {
-    String path = violation.target();
-    if (path.equals("/dev/ptmx")) {
-      addOther(Key.ALLOW_PTY, "true");
-    } else if (!path.startsWith("/") || Devices.governs(path)) {
-      return;
-    } else if (violation.kind() == Violation.Kind.WRITE) {
-      writes.add(path, violation.operation().equals("mkdir") || isFolder(path));
-    } else {
-      reads.add(violation);
-    }
+  /** Returns whether a path is none of the known places of credentials. */
+  public boolean isSafeToRead(String path) {
+    return offLimits.mayRead(path);
   }
 
-  private void addEndpoint(Violation violation) {
-    Matcher endpoint = ENDPOINT.matcher(violation.target());
+  private List<Settings> grants(List<Act> acts) {
+    PathGrants writes = new PathGrants(Key.ALLOW_WRITE, rules.files(), offLimits);
+    acts.stream()
+        .filter(act -> act.isOnFile(Violation.Kind.WRITE))
+        .forEach(
+            act -> writes.add(act.target, act.operation.equals("mkdir") || isFolder(act.target)));
+    List<Settings> grants = new ArrayList<>(writes.grants());
+    PathGrants reads = new PathGrants(Key.ALLOW_READ, rules.files(), offLimits);
+    acts.stream()
+        .filter(act -> act.isOnFile(Violation.Kind.READ) && !writes.covers(act.target))
+        // Programs probe for many files that are not there.
+        .filter(act -> Files.exists(PathText.toPath(act.target)))
+        .forEach(act -> reads.add(act.target, isFolder(act.target)));
+    grants.addAll(reads.grants());
+    acts.stream().flatMap(act -> otherGrant(act).stream()).distinct().forEach(grants::add);
+    return grants;
+  }
+
+  private Optional<Settings> otherGrant(Act act) {
+    return switch (act.kind) {
+      case WRITE, READ ->
+          act.target.equals("/dev/ptmx") ? setting(Key.ALLOW_PTY, "true") : Optional.empty();
+      case HOST, PORT -> endpointGrant(act);
+      case SOCKET ->
+          offLimits.mayConnect(act.target)
+              ? setting(Key.ALLOW_UNIX_SOCKETS, Glob.escape(act.target))
+              : Optional.empty();
+      default -> Optional.empty();
+    };
+  }
+
+  private Optional<Settings> endpointGrant(Act act) {
+    Matcher endpoint = ENDPOINT.matcher(act.target);
     if (!endpoint.matches()) {
-      return;
+      return Optional.empty();
     }
     String host = endpoint.group(1);
     String port = endpoint.group(2);
-    if (violation.kind() == Violation.Kind.PORT) {
-      if (port != null
-          && !DOCKER_PORTS.contains(port)
-          && rules.settings().flag(Key.ALLOW_LOCAL_OUTBOUND, true)) {
-        addOther(Key.LOCAL_PORTS, port);
-      }
-    } else if (!host.matches("(?i)(metadata|instance-data)(\\..*)?")) {
-      boolean wholeHost = port == null || (WEB_PORTS.contains(port) && !mentions(host));
-      addOther(Key.ALLOWED_DOMAINS, wholeHost ? host : host + ":" + port);
+    if (act.kind == Violation.Kind.PORT) {
+      return port != null
+              && !DOCKER_PORTS.contains(port)
+              && rules.settings().flag(Key.ALLOW_LOCAL_OUTBOUND, true)
+          ? setting(Key.LOCAL_PORTS, port)
+          : Optional.empty();
     }
+    boolean wholeHost = port == null || (WEB_PORTS.contains(port) && !mentions(host));
+    return host.matches("(?i)(metadata|instance-data)(\\..*)?")
+        ? Optional.empty()
+        : setting(Key.ALLOWED_DOMAINS, wholeHost ? host : host + ":" + port);
   }
 
   /** A policy that allows a host by port means to keep its other ports shut. */
@@ -102,26 +117,12 @@ public final class Suggestions {
     return rules.hosts().check(host, 0).allowed();
   }
 
-  private void addOther(Key key, String value) {
+  private static Optional<Settings> setting(Key key, String value) {
     try {
-      others.add(CheckedSettings.EMPTY.with(key, value));
+      return Optional.of(CheckedSettings.EMPTY.with(key, value));
     } catch (SandboxException noRuleCanSayIt) {
-      // The violation is still reported.
+      return Optional.empty();
     }
-  }
-
-  private List<Settings> grants() {
-    List<Settings> grants = new ArrayList<>(writes.grants());
-    PathGrants readable = new PathGrants(Key.ALLOW_READ, rules.files(), offLimits);
-    for (Violation read : reads) {
-      // Programs probe for many files that are not there.
-      if (!writes.covers(read.target()) && Files.exists(PathText.toPath(read.target()))) {
-        readable.add(read.target(), isFolder(read.target()));
-      }
-    }
-    grants.addAll(readable.grants());
-    grants.addAll(others);
-    return grants;
   }
 
   private static boolean isFolder(String path) {

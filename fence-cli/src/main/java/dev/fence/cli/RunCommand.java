@@ -7,8 +7,10 @@ import dev.fence.Result;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -30,6 +32,7 @@ import picocli.CommandLine.Option;
     })
 final class RunCommand implements Callable<Integer> {
   private static final int MAX_HINTS = 3;
+  private static final int MAX_REMEDIES = 8;
 
   @Mixin final Program program = new Program();
 
@@ -149,15 +152,22 @@ final class RunCommand implements Callable<Integer> {
 
   /** A program's own "Permission denied" does not tell that we are the cause, or what to allow. */
   private static void explainFailure(Result result) {
-    int serious = 0;
-    for (Violation violation :
-        result.exitCode() == 0 ? List.<Violation>of() : result.violations()) {
-      if (!violation.harmless() && ++serious <= MAX_HINTS) {
+    if (result.exitCode() == 0) {
+      return;
+    }
+    List<Violation> serious = result.violations().stream().filter(v -> !v.harmless()).toList();
+    Set<String> remedies = new HashSet<>();
+    int shown = 0;
+    for (Violation violation : serious) {
+      // Following the hints must not run into a refusal that was known and left out.
+      boolean news = remedies.size() < MAX_REMEDIES && remedies.add(violation.remedy());
+      if (shown < MAX_HINTS || news) {
         Console.note(violation.toString());
+        shown++;
       }
     }
-    if (serious > MAX_HINTS) {
-      Console.note("and " + (serious - MAX_HINTS) + " more, which -m shows");
+    if (serious.size() > shown) {
+      Console.note("and " + (serious.size() - shown) + " more, which -m shows");
     }
   }
 }

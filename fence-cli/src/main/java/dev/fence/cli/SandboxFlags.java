@@ -2,6 +2,7 @@ package dev.fence.cli;
 
 import dev.fence.Policy;
 import dev.fence.Protection;
+import dev.fence.RemedyStyle;
 import dev.fence.Sandbox;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -41,7 +42,7 @@ final class SandboxFlags {
     Policy loaded = source.load();
     Sandbox.Builder builder =
         Sandbox.builder().workingDirectory(NativeText.workingDirectory()).policy(loaded);
-    rules.addTo(builder);
+    rules.addTo(builder.remedyStyle(RemedyStyle.FLAGS));
     List<String> aboutFlags = new ArrayList<>(builder.toPolicy().warnings());
     aboutFlags.removeAll(new HashSet<>(loaded.warnings()));
     aboutFlags.forEach(warning -> Console.note("warning: " + warning));

@@ -90,7 +90,8 @@ class RunIT extends EndToEnd {
   void theMonitorPrintsWhileTheCommandRunsAndEscapesTheTarget() throws Exception {
     Process process =
         start(inProject(command("-m", "-c", "touch \"$(printf 'a\\033b')\" 2>&-; read x")));
-    assertThat(process.errorReader(UTF_8).readLine()).contains(project + "/a\\x1bb", "allowWrite");
+    assertThat(process.errorReader(UTF_8).readLine())
+        .contains(project + "/a\\x1bb", "--allow-write .");
     assertThat(process.isAlive()).isTrue();
   }
 

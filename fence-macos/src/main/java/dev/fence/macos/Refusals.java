@@ -112,7 +112,9 @@ final class Refusals {
     int port = Integer.parseInt(address.group(2));
     String place = host + ":" + port;
     if (!outbound) {
-      Verdict verdict = Verdict.notGranted("default (no listening)", "add allowLocalBinding()");
+      Verdict verdict =
+          Verdict.needsSetting(
+              "default (no listening)", "see network.allowLocalBinding in the policy reference");
       return Refusal.of(Kind.PORT, "listen", place, verdict);
     }
     if (host.matches("127\\..*|\\[?::1]?|localhost")) {
@@ -122,7 +124,7 @@ final class Refusals {
         "make the program use $HTTPS_PROXY or $ALL_PROXY"
             + (host.equals("*") ? ", or add allowLocalPort(" + port + ") if it is local" : "");
     return Refusal.of(
-        Kind.HOST, "connect", place, Verdict.notGranted("default (only the proxy)", remedy));
+        Kind.HOST, "connect", place, Verdict.needsSetting("default (only the proxy)", remedy));
   }
 
   private static Refusal call(String operation, String target) {
@@ -131,7 +133,8 @@ final class Refusals {
         switch (operation) {
           case "mach-lookup" -> service(Key.MACH_LOOKUP, target);
           case "mach-register" -> service(Key.MACH_REGISTER, target);
-          case "pseudo-tty" -> Verdict.notGranted("default (minimal devices)", "add allowPty()");
+          case "pseudo-tty" ->
+              Verdict.needsSetting("default (minimal devices)", "set allowPty in the policy");
           default -> Verdict.forbid("default (macOS profile)", "do this outside the sandbox");
         };
     Refusal refusal = Refusal.of(Kind.CALL, "call", call, verdict);
@@ -139,7 +142,7 @@ final class Refusals {
   }
 
   private static Verdict service(Key key, String name) {
-    return Verdict.notGranted(
+    return Verdict.needsSetting(
         "default (basic Mach services)",
         "add " + Text.quoted(name) + " to " + key.path() + " in the policy");
   }

@@ -38,6 +38,9 @@ public @interface Sandboxed {
   /** Paths that may be read, though the policy hides them or a folder above them. */
   String[] allowRead() default {};
 
+  /** Paths that may not be written, though a grant covers them. */
+  String[] denyWrite() default {};
+
   /** Paths that may be neither read nor written. */
   String[] denyRead() default {};
 
@@ -46,6 +49,12 @@ public @interface Sandboxed {
 
   /** Ports of the host's loopback that may be reached. A test always reaches its own listeners. */
   int[] allowLocalPort() default {};
+
+  /** Unix sockets of the host that may be reached. */
+  String[] allowUnixSocket() default {};
+
+  /** Whether pseudo-terminals may be made. */
+  boolean allowPty() default false;
 
   /** Commands that may not run, each a program and its leading words, such as {@code git push}. */
   String[] denyCommand() default {};

@@ -37,10 +37,7 @@ final class DefaultDenials {
   private static List<Denials.Denial> denials(List<String> rules) {
     List<Denials.Denial> denials = new ArrayList<>();
     for (String rule : rules) {
-      Verdict verdict =
-          Verdict.forbid(
-              "default command denial (" + rule + ")",
-              "make an exception with allowCommand, or use withoutDefaultCommandDenials()");
+      Verdict verdict = Verdict.forbid("default command denial (" + rule + ")", Denials.REMEDY);
       denials.add(new Denials.Denial(CommandRule.parse(rule), verdict));
     }
     return List.copyOf(denials);

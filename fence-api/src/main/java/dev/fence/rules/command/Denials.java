@@ -11,6 +11,8 @@ import java.util.stream.Collectors;
 
 /** Deny rules, and the allow rules that lift them. Immutable. */
 public final class Denials {
+  static final String REMEDY = "if it is meant to run, run it outside the sandbox";
+
   /** A deny rule, and the verdict on what it matches. */
   record Denial(CommandRule rule, Verdict verdict) {}
 
@@ -26,8 +28,7 @@ public final class Denials {
   public static Denials local(Settings settings) {
     List<Denial> denials = new ArrayList<>();
     for (CommandRule rule : parse(settings, Key.DENY_COMMANDS)) {
-      String remedy = "remove that rule, or make an exception with allowCommand";
-      denials.add(new Denial(rule, Verdict.forbid("denyCommand(" + rule.text() + ")", remedy)));
+      denials.add(new Denial(rule, Verdict.forbid("denyCommand(" + rule.text() + ")", REMEDY)));
     }
     if (settings.flag(Key.USE_DEFAULT_COMMANDS, true)) {
       denials.addAll(DefaultDenials.HOST);

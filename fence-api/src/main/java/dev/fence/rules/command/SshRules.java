@@ -76,8 +76,8 @@ public final class SshRules {
     for (String host : settings.has(Key.SSH_ALLOWED_HOSTS) ? line.hosts : List.<String>of()) {
       Optional<String> rule = matching(Key.SSH_ALLOWED_HOSTS, host);
       if (rule.isEmpty()) {
-        return Verdict.notGranted(
-            "default (SSH host not listed)", "add allowSshHost(" + Text.quoted(host) + ")");
+        return Verdict.needsSetting(
+            "default (SSH host not listed)", listIn(Key.SSH_ALLOWED_HOSTS, host));
       }
       verdict = Verdict.allow("allowSshHost(" + rule.get() + ")");
     }
@@ -124,11 +124,14 @@ public final class SshRules {
     return verdict;
   }
 
+  private static String listIn(Key key, String value) {
+    return "the policy's " + key.path() + " would have to list " + Text.quoted(value);
+  }
+
   private Verdict requireListed(Step step, Optional<CommandRule> pipelineRule) {
     if (!step.plain()) {
-      return Verdict.notGranted(
-          "default (remote command sets a variable or writes a file)",
-          "leave that out, or use allowAllSshCommands()");
+      return Verdict.needsSetting(
+          "default (remote command sets a variable or writes a file)", "leave that out");
     }
     List<CommandRule> rules =
         pipelineRule
@@ -140,9 +143,8 @@ public final class SshRules {
                             rule -> step.calls().stream().limit(1).anyMatch(rule::surelyMatches))
                         .toList());
     if (rules.isEmpty()) {
-      return Verdict.notGranted(
-          "default (remote command not listed)",
-          "add allowSshCommand(" + Text.quoted(step.line()) + ")");
+      return Verdict.needsSetting(
+          "default (remote command not listed)", listIn(Key.SSH_ALLOWED_COMMANDS, step.line()));
     }
     Verdict verdict = Verdict.allow("allowSshCommand(" + rules.get(0).text() + ")");
     // Listing "env" or "find" does not list what they can start; "sudo systemctl status" does.

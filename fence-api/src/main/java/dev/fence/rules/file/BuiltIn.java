@@ -84,8 +84,9 @@ public enum BuiltIn {
 
   /** Returns the refusal of a write that it covers. */
   public Verdict verdict() {
-    String lift = this == GIT_CONFIG ? "allowGitConfig()" : "allowProtected(\"" + id() + "\")";
-    return Verdict.forbid("built-in protection " + id(), "lift it with " + lift);
+    return Verdict.forbid(
+        "built-in protection " + id(),
+        "programs outside the sandbox run or obey this file, so make the change outside");
   }
 
   public static BuiltIn named(String id) {

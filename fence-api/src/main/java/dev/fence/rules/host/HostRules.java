@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
  * an allow rule grants. Immutable. It looks nothing up, and no host text makes it throw.
  */
 public final class HostRules {
+  private static final String GUARDED =
+      "no grant is suggested, since such an address leads to this machine or to its credentials;"
+          + " only a rule that names the address allows it";
+
   private static final List<Host> LOOPBACKS =
       List.of(Host.of(AddressGuard.LOOPBACK_V4), Host.of(AddressGuard.LOOPBACK_V6));
 
@@ -172,16 +176,19 @@ public final class HostRules {
       }
     }
     if (shut && port != 0) {
-      return Verdict.notGranted(
-          "allowLocalOutbound: false", "add allowDomain(" + Text.quoted(host.withPort(port)) + ")");
+      return Verdict.needsSetting(
+          "allowLocalOutbound: false",
+          "only a host rule that names the port, "
+              + Text.quoted(host.withPort(port))
+              + ", allows it");
     }
     if (host.isLocal()) {
       return local.check(port);
     }
-    boolean otherPorts = zone != null || allowed.stream().anyMatch(rule -> rule.coversHost(host));
+    boolean otherPorts = allowed.stream().anyMatch(rule -> rule.coversHost(host));
     String remedy = "add allowDomain(" + Text.quoted(host.withPort(otherPorts ? port : 0)) + ")";
     if (zone != null) {
-      return Verdict.forbid("address guard (" + zone.kind() + ")", remedy);
+      return Verdict.forbid("address guard (" + zone.kind() + ")", GUARDED);
     }
     return Verdict.notGranted(
         allowsAnything() ? "default (no host rule allows it)" : "default (no network)", remedy);
@@ -205,7 +212,7 @@ public final class HostRules {
     return own.allowed()
         ? own
         : Verdict.forbid(
-            "address guard (resolves to " + host.text() + ", " + zone.kind() + ")", own.remedy());
+            "address guard (resolves to " + host.text() + ", " + zone.kind() + ")", GUARDED);
   }
 
   /** Returns whether no rule or guard covers a host, so that a prompt or a proxy may decide. */

@@ -30,7 +30,8 @@ record LocalPorts(boolean all, Set<Integer> listed, boolean switchedOff) {
     }
     String grant = "add allowLocalPort(" + (port == 0 ? "port" : port) + ")";
     return switchedOff
-        ? Verdict.notGranted("allowLocalOutbound: false", "remove that setting and " + grant)
+        ? Verdict.needsSetting(
+            "allowLocalOutbound: false", "remove that setting, and allow the port")
         : Verdict.notGranted("default (no access to the host's loopback)", grant);
   }
 }

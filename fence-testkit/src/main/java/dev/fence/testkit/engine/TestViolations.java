@@ -59,33 +59,7 @@ final class TestViolations {
                 violation.target(),
                 who,
                 violation.rule(),
-                remedy(violation));
+                violation.remedy());
     return line.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
-  }
-
-  private static String remedy(Violation violation) {
-    String target = violation.target();
-    if (violation.explicit()) {
-      boolean read = violation.kind() == Violation.Kind.READ;
-      return violation.remedy()
-          + (read ? ", or open a longer path with @Sandboxed(allowRead)" : "");
-    }
-    return switch (violation.kind()) {
-      case WRITE -> grant("allowWrite", quoted(target));
-      case READ -> grant("allowRead", quoted(target));
-      case HOST -> grant("allowDomain", quoted(target));
-      case PORT -> grant("allowLocalPort", target.substring(target.lastIndexOf(':') + 1));
-      case SOCKET ->
-          "list it under network.allowUnixSockets in a file for @Sandboxed(policy = ...)";
-      default -> violation.remedy();
-    };
-  }
-
-  private static String grant(String attribute, String value) {
-    return "to allow it, add @Sandboxed(" + attribute + " = " + value + ")";
-  }
-
-  private static String quoted(String text) {
-    return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
   }
 }

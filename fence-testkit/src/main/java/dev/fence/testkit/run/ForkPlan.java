@@ -1,6 +1,7 @@
 package dev.fence.testkit.run;
 
 import dev.fence.Command;
+import dev.fence.RemedyStyle;
 import dev.fence.Sandbox;
 import dev.fence.jvm.ClassPath;
 import dev.fence.jvm.JavaProgram;
@@ -72,6 +73,7 @@ final class ForkPlan {
     Sandbox.Builder builder =
         Sandbox.builder()
             .policy(confinement.policy())
+            .remedyStyle(RemedyStyle.ANNOTATION)
             .allowRead(scratch.folder)
             .allowUnixSocket(scratch.socket)
             .denyEnv(JvmOptions.variablesWithAgents(System.getenv()).toArray(String[]::new));

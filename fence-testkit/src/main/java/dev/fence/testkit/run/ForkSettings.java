@@ -42,7 +42,12 @@ public record ForkSettings(Policy policy, List<String> jvmArgs, boolean failOnVi
         .denyRead(rules.denyRead())
         .allowDomain(rules.allowDomain())
         .allowLocalPort(rules.allowLocalPort())
+        .denyWrite(rules.denyWrite())
+        .allowUnixSocket(rules.allowUnixSocket())
         .denyCommand(rules.denyCommand());
+    if (rules.allowPty()) {
+      builder.allowPty();
+    }
     List<String> options = new ArrayList<>(jvmArgs);
     for (String option : rules.jvmArgs()) {
       if (option.isBlank()) {
