@@ -23,6 +23,29 @@ static void map_to_itself(const char *path, unsigned id) {
   write_file(path, line);
 }
 
+static void add_address(int fd, unsigned char alias, struct sockaddr_in address) {
+  struct ifreq request = {0};
+  snprintf(request.ifr_name, sizeof request.ifr_name, "lo:%u", alias);
+  memcpy(&request.ifr_addr, &address, sizeof address);
+  must(ioctl(fd, SIOCSIFADDR, &request), "add an address to loopback");
+  address.sin_addr.s_addr = INADDR_BROADCAST;
+  memcpy(&request.ifr_netmask, &address, sizeof address);
+  must(ioctl(fd, SIOCSIFNETMASK, &request), "add an address to loopback");
+}
+
+/* Adds fe80::1, unless the host has no IPv6. */
+static void add_link_local_address(void) {
+  struct {
+    struct in6_addr address;
+    uint32_t prefix_length;
+    int interface;
+  } request = {{.s6_addr = {0xfe, 0x80, [15] = 1}}, 64, 1}; /* struct in6_ifreq */
+  int fd = socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  if (fd < 0) return;
+  ioctl(fd, SIOCSIFADDR, &request);
+  close(fd);
+}
+
 static void configure_loopback(void) {
   int fd = must(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket");
   struct ifreq request = {.ifr_name = "lo"};
@@ -32,15 +55,13 @@ static void configure_loopback(void) {
   EACH(server, ITEM_DNS) {
     struct sockaddr_in address;
     memcpy(&address, server->data, sizeof address);
-    if (ntohl(address.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET) continue;
-    snprintf(request.ifr_name, sizeof request.ifr_name, "lo:%u", alias++);
-    memcpy(&request.ifr_addr, &address, sizeof address);
-    must(ioctl(fd, SIOCSIFADDR, &request), "take the name server's address");
-    address.sin_addr.s_addr = INADDR_BROADCAST;
-    memcpy(&request.ifr_netmask, &address, sizeof address);
-    must(ioctl(fd, SIOCSIFNETMASK, &request), "take the name server's address");
+    if (ntohl(address.sin_addr.s_addr) >> 24 != IN_LOOPBACKNET) add_address(fd, alias++, address);
   }
+  /* For AI_ADDRCONFIG, glibc counts a family only if it has an address beside 127.0.0.1 and ::1. */
+  struct sockaddr_in second = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK + 1)};
+  if (alias == 0) add_address(fd, alias, second);
   close(fd);
+  add_link_local_address();
 }
 
 /* bubblewrap could make the namespace, but would leave us no right to bind port 53 in it. */

@@ -3,7 +3,9 @@ package dev.fence.spi;
 import dev.fence.Connection;
 import dev.fence.HostPrompt;
 import dev.fence.Violation;
+import dev.fence.policy.Key;
 import dev.fence.policy.Verdict;
+import dev.fence.rules.Rules;
 import dev.fence.rules.host.Host;
 import dev.fence.rules.host.HostRules;
 import java.time.Duration;
@@ -80,6 +82,18 @@ public record Egress(
     variables.put("all_proxy", "socks5h://127.0.0.1:" + socksPort);
     variables.put("no_proxy", "localhost,127.0.0.1,::1");
     Map.copyOf(variables).forEach((k, v) -> variables.put(k.toUpperCase(Locale.ROOT), v));
+    // Python prefers the lower-case name, and httpx makes no client if that names a SOCKS proxy.
+    variables.put("all_proxy", "http://127.0.0.1:" + httpPort);
+    return variables;
+  }
+
+  /** Returns a command's proxy variables, less those that the policy denies. */
+  public static Map<String, String> proxyVariables(Rules rules, int httpPort, int socksPort) {
+    Map<String, String> variables = proxyVariables(httpPort, socksPort);
+    if (rules.settings().has(Key.SOCKS_PROXY_PORT)) {
+      variables.put("all_proxy", variables.get("ALL_PROXY"));
+    }
+    variables.keySet().removeIf(rules.environment()::deniesProxyVariable);
     return variables;
   }
 }

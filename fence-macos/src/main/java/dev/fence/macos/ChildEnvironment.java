@@ -40,7 +40,7 @@ final class ChildEnvironment {
     String temp = scratch.temp().replaceFirst("^/private/var/", "/var/");
     added.put("TMPDIR", temp);
     if (!proxy.isEmpty()) {
-      added.putAll(Egress.proxyVariables(proxy.get(0), proxy.get(1)));
+      added.putAll(Egress.proxyVariables(launch.rules(), proxy.get(0), proxy.get(1)));
     }
     Map<String, String> given = launch.environment();
     added.keySet().removeAll(given.keySet());

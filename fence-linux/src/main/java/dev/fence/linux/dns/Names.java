@@ -54,6 +54,12 @@ public final class Names {
     return ResolverFiles.SYSTEM.nameservers();
   }
 
+  /** Returns whether resolvers ask the server at this address, and no rule is about it. */
+  public boolean standsInFor(InetAddress server) {
+    Host host = Host.of(server);
+    return files.nameservers().contains(plain(server)) && (host.isLocal() || !rules.mentions(host));
+  }
+
   /** Returns whether an address is in the block that stand-ins come from. */
   public static boolean isStandIn(InetAddress address) {
     byte[] bytes = plain(address).getAddress();

@@ -1,6 +1,7 @@
 package dev.fence.linux.kernel;
 
 import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Socket calls on raw descriptors. Unless they say otherwise they return the negated errno. */
@@ -24,12 +25,15 @@ public final class Net {
   public static final int SOL_SOCKET = 1;
   public static final int SO_REUSEADDR = 2;
   public static final int SO_TYPE = 3;
+  public static final int SO_ERROR = 4;
   public static final int SO_REUSEPORT = 15;
   public static final int SO_PASSCRED = 16;
-
+  public static final int SO_SNDTIMEO = 21;
+  public static final int SO_PEERNAME = 28;
   public static final int SO_DOMAIN = 39;
   public static final int SO_BINDTOIFINDEX = 62;
   public static final int LOOPBACK_IFINDEX = 1;
+  public static final int IP_TTL = 2;
   public static final int IP_MINTTL = 21;
   public static final int IP_ADD_MEMBERSHIP = 35;
   public static final int IP_ADD_SOURCE_MEMBERSHIP = 39;
@@ -39,6 +43,8 @@ public final class Net {
   public static final int IPV6_V6ONLY = 26;
   public static final int IPV6_JOIN_ANYCAST = 27;
   public static final int TCP_INFO = 11;
+  public static final int TCP_SYN_SENT = 2;
+  public static final int TCP_SYN_RECV = 3;
   public static final int TCP_CLOSE = 7;
   public static final int SHUT_WR = 1;
   public static final int SHUT_RDWR = 2;
@@ -121,6 +127,26 @@ public final class Net {
       long length = arena.longs(SOCKADDR_MAX);
       Errno.check(Sys.call(Syscall.GETSOCKNAME, fd, address, length, 0));
       return new SockAddr(arena.getBytes(address, arena.getInt(length)));
+    }
+  }
+
+  /** Returns whether a socket is connected, or connecting, to an address in its own form. */
+  public static boolean hasPeer(int fd, SockAddr peer) {
+    try (Arena arena = Arena.open()) {
+      long address = arena.struct(SOCKADDR_MAX);
+      long length = arena.longs(peer.length());
+      return Sys.call(Syscall.GETSOCKOPT, fd, SOL_SOCKET, SO_PEERNAME, address, length, 0) == 0
+          && new SockAddr(arena.getBytes(address, peer.length())).toInet().equals(peer.toInet());
+    }
+  }
+
+  /** Returns SO_SNDTIMEO, where 0 is no limit. */
+  public static long sendTimeoutNanos(int fd) {
+    try (Arena arena = Arena.open()) {
+      long time = arena.longs(0, 0);
+      Sys.call(Syscall.GETSOCKOPT, fd, SOL_SOCKET, SO_SNDTIMEO, time, arena.longs(16), 0);
+      return TimeUnit.SECONDS.toNanos(Math.min(arena.getLong(time), Integer.MAX_VALUE))
+          + TimeUnit.MICROSECONDS.toNanos(arena.getLong(time + 8));
     }
   }
 

@@ -17,6 +17,9 @@ public final class SockAddr {
   public static final InetAddress LOOPBACK6 =
       address(HexFormat.of().parseHex("0".repeat(31) + "1"));
 
+  /** No address, as in a send on a connected socket. */
+  public static final SockAddr NONE = new SockAddr(new byte[0]);
+
   private static final int IN_SIZE = 16;
   private static final int IN6_SIZE = 28;
   private static final int IN6_SIZE_WITHOUT_SCOPE = 24;
@@ -99,7 +102,7 @@ public final class SockAddr {
   }
 
   long copyTo(Arena arena) {
-    return arena.bytes(bytes);
+    return bytes.length == 0 ? 0 : arena.bytes(bytes);
   }
 
   /** Returns the address with these 4 or 16 bytes. */

@@ -6,85 +6,91 @@ import dev.fence.Connection;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.EventLoop;
 import dev.fence.linux.kernel.Net;
+import dev.fence.linux.kernel.SockAddr;
 import dev.fence.linux.kernel.Sys;
-import dev.fence.linux.kernel.Syscall;
 import dev.fence.linux.process.TrappedCall;
 import dev.fence.linux.relay.Relay;
 import dev.fence.policy.Verdict;
 import dev.fence.spi.Egress;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries a command's allowed connections. Its socket is connected to a listener of ours, and what
- * that accepts is joined to the real host, or to the proxy.
+ * Carries a command's allowed connections. Its socket is connected to one of ours, which is joined
+ * to the real host, the proxy or the name service.
  *
- * <p>The real host is dialled first, so that a failure there is a failure of connect().
+ * <p>The socket stays connecting while the real host is dialled, so that a failure there is a
+ * failure of connect().
  */
 public final class ConnectRedirector implements AutoCloseable {
   private static final int MAX_PENDING = 4096;
+  private static final long SETTLE_MILLIS = 1;
 
-  /** How long a non-blocking connect may be held up in the hope of a prompt outcome. */
-  private static final long HOLD_MILLIS = 300;
+  /** A service in this JVM, which needs no dialling. */
+  private record OwnService(IntConsumer server) implements Relay.Dial {
+    @Override
+    public Connection.Outcome outcome() {
+      return Connection.Outcome.CONNECTED;
+    }
 
-  /** Longer than the kernel goes on sending SYNs. */
-  private static final long PAIRING_MILLIS = 140_000;
+    @Override
+    public void join(int fd) {
+      server.accept(fd);
+    }
 
-  /**
-   * A dial that takes this long is to a far host, not to a mock that may have just been stopped.
-   */
-  private static final long FAR_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
-
-  private static final int SUCCESSES_TO_TRUST = 3;
-  private static final int MAX_TRUSTED = 1024;
-
-  /** No packet on loopback has this time to live, so a socket that demands it hears nothing. */
-  private static final int DEAF = 255;
-
-  private record Pairing(IntConsumer onAccept, Runnable onExpiry, long since) {}
+    @Override
+    public void abandon() {}
+  }
 
   private final Egress egress;
   private final EventLoop loop;
   private final CallerSockets sockets;
-  private final boolean servesStrangers;
+  private final InsideSockets inside;
+  private final boolean ownNetwork;
   private final Set<Integer> proxyPorts = new HashSet<>();
   private final List<Acceptor> listeners = new ArrayList<>();
-  private final Map<InetSocketAddress, Pairing> pairings = new HashMap<>();
   private final Set<Attempt> attempts = new HashSet<>();
-  private final Map<String, Integer> farSuccesses = new HashMap<>();
   private @Nullable InetSocketAddress address;
   private @Nullable Relay relay;
+  private int started;
 
   /**
    * Prepares for one command.
    *
-   * @param servesStrangers whether only the command can reach the listeners, so that a connection
-   *     that the supervisor did not make is still its
+   * @param ownNetwork whether only the command can reach the listeners. Otherwise they only reserve
+   *     their ports, and serve nobody
    */
-  ConnectRedirector(Egress egress, EventLoop loop, CallerSockets sockets, boolean servesStrangers) {
+  ConnectRedirector(
+      Egress egress,
+      EventLoop loop,
+      CallerSockets sockets,
+      InsideSockets inside,
+      boolean ownNetwork) {
     this.egress = egress;
     this.loop = loop;
     this.sockets = sockets;
-    this.servesStrangers = servesStrangers;
+    this.inside = inside;
+    this.ownNetwork = ownNetwork;
   }
 
-  /** Takes ownership of a listening socket. */
+  /** Takes ownership of the proxy's listening socket. */
   void serve(int fd) {
     listeners.add(new Acceptor(loop, fd, this::accepted));
-    if (address == null) {
-      address = Net.localAddress(fd).toInet();
-      expirePairings();
+    address = Net.localAddress(fd).toInet();
+  }
+
+  private void accepted(Net.Accepted connection) {
+    if (ownNetwork) {
+      relay().serveProxyClient(connection.fd());
+    } else {
+      Sys.close(connection.fd());
     }
   }
 
@@ -109,8 +115,22 @@ public final class ConnectRedirector implements AutoCloseable {
     return relay;
   }
 
-  public long connectToProxy(Socket socket) {
-    return link(socket, fd -> relay().serveProxyClient(fd), () -> {});
+  public long connectToProxy(TrappedCall call, Socket socket) {
+    if (!ownNetwork) {
+      return connectTo(call, socket, fd -> relay().serveProxyClient(fd));
+    }
+    return socket.connect(socket.formOf(requireNonNull(address)));
+  }
+
+  /** Connects a socket to a service of ours, which takes ownership of the other end. */
+  public long connectTo(TrappedCall call, Socket socket, IntConsumer server) {
+    if (attempts.size() >= MAX_PENDING) {
+      return -Errno.EAGAIN;
+    }
+    Attempt attempt = new Attempt(call, socket.duplicate(), Errno.ECONNREFUSED);
+    attempt.dialled(new OwnService(server));
+    inside.make(Net.AF_INET, attempt::hold);
+    return TrappedCall.DEFERRED;
   }
 
   public long connect(TrappedCall call, Socket socket, String host, int port, int errnoIfDenied) {
@@ -121,157 +141,151 @@ public final class ConnectRedirector implements AutoCloseable {
       egress.refused(host, port, verdict, call.process(), process);
       return -errnoIfDenied;
     }
-    if (attempts.size() + pairings.size() >= MAX_PENDING) {
+    if (attempts.size() >= MAX_PENDING) {
       return -Errno.EAGAIN;
     }
-    Relay started = relay();
-    Socket held = socket.duplicate();
-    new Attempt(call, held, host + ":" + port, errnoIfDenied)
-        .await(started.dial(host, port, call.process(), process));
+    Relay dialler = relay();
+    Attempt attempt = new Attempt(call, socket.duplicate(), errnoIfDenied);
+    CompletableFuture<Relay.Dial> dial = dialler.dial(host, port, call.process(), process);
+    var unused = dial.thenAccept(done -> loop.post(() -> attempt.dialled(done)));
+    inside.make(Net.AF_INET, attempt::hold);
     return TrappedCall.DEFERRED;
   }
 
-  /** Connects a socket to our listener, and says what to do with the other end. */
-  private long link(Socket socket, IntConsumer onAccept, Runnable onExpiry) {
-    long result = socket.connect(socket.formOf(requireNonNull(address)));
-    if (result != 0 && result != -Errno.EINPROGRESS && result != TrappedCall.RETRY) {
-      onExpiry.run();
-      return result;
-    }
-    Pairing replaced =
-        pairings.put(socket.localAddress(), new Pairing(onAccept, onExpiry, System.nanoTime()));
-    if (replaced != null) {
-      replaced.onExpiry.run();
-    }
-    if (result != TrappedCall.RETRY) {
-      sockets.release(socket);
-    }
-    return result;
+  /** Closed connections keep their ports for a minute, so they are spread over many addresses. */
+  private InetAddress nextAddress() {
+    return SockAddr.address(new byte[] {127, 127, 0, (byte) (1 + Math.floorMod(started++, 254))});
   }
 
-  private void accepted(Net.Accepted connection) {
-    Pairing pairing = pairings.remove(connection.peer().toInet());
-    if (pairing != null) {
-      pairing.onAccept.accept(connection.fd());
-    } else if (servesStrangers) {
-      relay().serveProxyClient(connection.fd());
-    } else {
-      Sys.close(connection.fd());
-    }
-  }
-
-  private void expirePairings() {
-    for (Iterator<Pairing> all = pairings.values().iterator(); all.hasNext(); ) {
-      Pairing pairing = all.next();
-      if (System.nanoTime() - pairing.since > TimeUnit.MILLISECONDS.toNanos(PAIRING_MILLIS)) {
-        all.remove();
-        pairing.onExpiry.run();
-      }
-    }
-    loop.after(PAIRING_MILLIS, this::expirePairings);
-  }
-
-  /** One connect() whose real host is being dialled. */
+  /** One connect(), from the call until the command's socket is connected or refused. */
   private final class Attempt {
     private final TrappedCall call;
-    private final Socket socket;
-    private final String destination;
+    private final Socket theirs;
     private final int errnoIfDenied;
-    private final long start = System.nanoTime();
+    private @Nullable Socket ours;
+    private @Nullable HeldConnection held;
+    private Relay.@Nullable Dial dial;
     private boolean answered;
-    private boolean stalled;
-    private @Nullable InetSocketAddress source;
 
-    Attempt(TrappedCall call, Socket socket, String destination, int errnoIfDenied) {
+    Attempt(TrappedCall call, Socket theirs, int errnoIfDenied) {
       this.call = call;
-      this.socket = socket;
-      this.destination = destination;
+      this.theirs = theirs;
       this.errnoIfDenied = errnoIfDenied;
+      attempts.add(this);
     }
 
-    void await(CompletableFuture<Relay.Dial> dial) {
-      attempts.add(this);
-      var unused = dial.thenAccept(done -> loop.post(() -> finish(done)));
-      if (socket.isBlocking()) {
+    /** Takes ownership of our end. */
+    void hold(int fd) {
+      if (fd < 0 || !attempts.contains(this)) {
+        Sys.close(fd);
+        abandon(-Errno.ENOBUFS);
         return;
       }
-      if (farSuccesses.getOrDefault(destination, 0) >= SUCCESSES_TO_TRUST) {
-        // Holding each of an event loop's connects for a round trip would run them one by one.
-        answerEarly(dial);
+      ours = new Socket(fd, 0, Net.AF_INET, Net.SOCK_STREAM);
+      if (theirs.isInUse()) {
+        abandon(TrappedCall.RETRY); // Another thread has connected it meanwhile.
+        return;
+      }
+      try {
+        held = new HeldConnection(theirs, ours, nextAddress());
+      } catch (Errno e) {
+        abandon(-e.number);
+        return;
+      }
+      if (theirs.isBlocking()) {
+        await(new BlockedCall(theirs, Errno.EINPROGRESS));
       } else {
-        loop.after(HOLD_MILLIS, () -> stall(dial));
+        answer(-Errno.EINPROGRESS);
+      }
+      advance();
+    }
+
+    /** A connect that is interrupted goes on in the background, as it does in the kernel. */
+    private void await(BlockedCall blocked) {
+      long result = answered ? 0 : blocked.interruption(call);
+      if (result != 0) {
+        answer(result);
+      } else if (!answered) {
+        loop.after(BlockedCall.POLL_MILLIS, () -> await(blocked));
       }
     }
 
-    /** Leaves the socket connecting until the dial ends, and then the kernel's next SYN. */
-    private void stall(CompletableFuture<Relay.Dial> dial) {
-      if (!answered && !dial.isDone()) {
-        stalled = true;
-        Net.setOption(socket.fd(), Net.IPPROTO_IP, Net.IP_MINTTL, DEAF);
-        answerEarly(dial);
+    void dialled(Relay.Dial done) {
+      dial = done;
+      if (attempts.contains(this)) {
+        advance();
+      } else {
+        done.abandon();
       }
     }
 
-    private void answerEarly(CompletableFuture<Relay.Dial> dial) {
-      answered = true;
-      long result =
-          link(
-              socket,
-              fd -> whenDone(dial, done -> done.join(fd)),
-              () -> whenDone(dial, Relay.Dial::abandon));
-      source = socket.localAddress();
-      call.reply(result);
+    private void advance() {
+      if (held == null || dial == null) {
+        return;
+      }
+      if (dial.outcome() == Connection.Outcome.CONNECTED) {
+        held.accept();
+        join(held, dial);
+        return;
+      }
+      held.refuse();
+      if (!answered) {
+        theirs.disconnect();
+      }
+      abandon(
+          switch (dial.outcome()) {
+            case DENIED -> -errnoIfDenied;
+            case TIMED_OUT -> -Errno.ETIMEDOUT;
+            default -> -Errno.ECONNREFUSED;
+          });
     }
 
-    private void finish(Relay.Dial dial) {
-      boolean connected = dial.outcome() == Connection.Outcome.CONNECTED;
-      noteOutcome(connected);
-      attempts.remove(this);
-      try (socket) {
-        if (stalled) {
-          Net.setOption(socket.fd(), Net.IPPROTO_IP, Net.IP_MINTTL, 0);
-        }
-        if (stalled && !connected) {
-          pairings.remove(source);
-          Sys.call(Syscall.SHUTDOWN, socket.fd(), Net.SHUT_RDWR); // fails the pending connect
-        } else if (!answered) {
-          answered = true;
-          call.reply(answerWith(dial));
-        }
+    private void join(HeldConnection connection, Relay.Dial host) {
+      if (connection.isPending()) {
+        loop.after(SETTLE_MILLIS, () -> join(connection, host));
+      } else if (connection.settle()) {
+        host.join(requireNonNull(ours).fd());
+        ours = null;
+        sockets.release(theirs);
+        // A second connect is what tells the socket that it is connected.
+        answer(answered ? 0 : theirs.connectAgain());
+        close();
+      } else {
+        abandon(-Errno.ECONNRESET);
       }
     }
 
-    private long answerWith(Relay.Dial dial) {
-      if (!call.isWaiting()) {
+    private void abandon(long result) {
+      if (dial != null) {
         dial.abandon();
-        return -Errno.ESRCH;
       }
-      return switch (dial.outcome()) {
-        case CONNECTED -> link(socket, dial::join, dial::abandon);
-        case DENIED -> -errnoIfDenied;
-        case TIMED_OUT -> -Errno.ETIMEDOUT;
-        case FAILED -> -Errno.ECONNREFUSED;
-      };
-    }
-
-    private void noteOutcome(boolean connected) {
-      if (!connected || System.nanoTime() - start < FAR_NANOS) {
-        farSuccesses.remove(destination);
-      } else if (farSuccesses.size() < MAX_TRUSTED) {
-        farSuccesses.merge(destination, 1, Integer::sum);
+      if (attempts.contains(this)) {
+        answer(result);
+        close();
       }
     }
-  }
 
-  private static void whenDone(CompletableFuture<Relay.Dial> dial, Consumer<Relay.Dial> action) {
-    var unused = dial.thenAccept(action);
+    private void answer(long result) {
+      if (!answered) {
+        answered = true;
+        call.reply(result);
+      }
+    }
+
+    void close() {
+      attempts.remove(this);
+      theirs.close();
+      if (ours != null) {
+        ours.close();
+      }
+    }
   }
 
   @Override
   public void close() {
     // The command may have sent something and ended before its connection was even accepted.
     listeners.forEach(Acceptor::drainAndClose);
-    attempts.forEach(attempt -> attempt.socket.close());
+    List.copyOf(attempts).forEach(Attempt::close);
     if (relay != null) {
       relay.close();
     }

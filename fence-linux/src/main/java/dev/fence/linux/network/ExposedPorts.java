@@ -10,16 +10,13 @@ import dev.fence.linux.kernel.SockAddr;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.spi.Launch;
 import java.net.InetSocketAddress;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Listens on the host for a command's exposed ports, and forwards each connection inside. */
@@ -30,29 +27,23 @@ final class ExposedPorts implements AutoCloseable {
 
   private final Map<Integer, InetSocketAddress> addresses = new ConcurrentHashMap<>();
   private final List<Acceptor> listeners = new ArrayList<>();
-  private final Queue<Visitor> awaitingSocket = new ArrayDeque<>();
   private final Map<Visitor, Socket> connecting = new HashMap<>();
   private final EventLoop loop;
   private final ConnectRedirector gateway;
   private final @Nullable OwnPorts ports;
-  private final IntConsumer requestSocket;
+  private final InsideSockets sockets;
 
   /**
    * Prepares for one command.
    *
    * @param ports null if they are not known, because socket calls are not supervised
-   * @param requestSocket asks for a socket of a family in the command's network; {@link #supply}
-   *     takes the answers, in order
    */
   ExposedPorts(
-      EventLoop loop,
-      ConnectRedirector gateway,
-      @Nullable OwnPorts ports,
-      IntConsumer requestSocket) {
+      EventLoop loop, ConnectRedirector gateway, @Nullable OwnPorts ports, InsideSockets sockets) {
     this.loop = loop;
     this.gateway = gateway;
     this.ports = ports;
-    this.requestSocket = requestSocket;
+    this.sockets = sockets;
   }
 
   void open(Launch.ExposedPort port) {
@@ -91,13 +82,11 @@ final class ExposedPorts implements AutoCloseable {
       Sys.close(fd);
       return;
     }
-    awaitingSocket.add(new Visitor(fd, inside.get()));
-    requestSocket.accept(SockAddr.inet(inside.get()).family());
+    Visitor visitor = new Visitor(fd, inside.get());
+    sockets.make(SockAddr.inet(inside.get()).family(), made -> begin(visitor, made));
   }
 
-  /** Takes ownership of a requested socket, or a negative number if none could be made. */
-  void supply(int fd) {
-    Visitor visitor = awaitingSocket.remove();
+  private void begin(Visitor visitor, int fd) {
     if (fd < 0) {
       Sys.close(visitor.fd);
       return;
@@ -125,7 +114,6 @@ final class ExposedPorts implements AutoCloseable {
   @Override
   public void close() {
     listeners.forEach(Acceptor::close);
-    awaitingSocket.forEach(visitor -> Sys.close(visitor.fd));
     connecting.keySet().forEach(visitor -> Sys.close(visitor.fd));
     connecting.values().forEach(Socket::close);
   }

@@ -7,16 +7,20 @@ import dev.fence.linux.kernel.SockAddr;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.spi.Egress;
 import java.net.InetSocketAddress;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Answers the command's DNS queries, whichever server they were meant for. */
 public final class NameService implements AutoCloseable {
   public static final int PORT = 53;
-  private static final int MAX_QUERY = 4096;
+  static final int MAX_QUERY = 4096;
+  private static final int MAX_STREAMS = 256;
 
   private final Map<InetSocketAddress, Integer> sockets = new LinkedHashMap<>();
+  private final Set<Integer> streams = new HashSet<>();
   private final Names names;
   private final EventLoop loop;
 
@@ -53,6 +57,30 @@ public final class NameService implements AutoCloseable {
             Net.serve(Net.SOCK_DGRAM, SockAddr.inet(new InetSocketAddress(SockAddr.LOOPBACK, 0))));
   }
 
+  /** Returns whether a TCP connection is one to a resolver's server, and so meant for us. */
+  public boolean takesStream(InetSocketAddress server) {
+    return server.getPort() == PORT && names.standsInFor(server.getAddress());
+  }
+
+  /** Takes ownership of a connected TCP socket, and serves on it. */
+  public void serveStream(int fd) {
+    if (streams.size() >= MAX_STREAMS) {
+      Sys.close(fd);
+      return;
+    }
+    streams.add(fd);
+    DnsStream stream = new DnsStream(fd, names);
+    loop.watch(
+        fd,
+        events -> {
+          if (!stream.serve()) {
+            loop.unwatch(fd);
+            streams.remove(fd);
+            Sys.close(fd);
+          }
+        });
+  }
+
   public String hostFor(InetSocketAddress address) {
     return names.hostFor(address.getAddress(), address.getPort());
   }
@@ -72,5 +100,6 @@ public final class NameService implements AutoCloseable {
   @Override
   public void close() {
     sockets.values().forEach(Sys::close);
+    streams.forEach(Sys::close);
   }
 }

@@ -34,6 +34,7 @@ public final class Network implements AutoCloseable {
   private final ProcessTree members;
   private final OwnPorts ports = new OwnPorts();
   private final CallerSockets sockets;
+  private final InsideSockets inside;
   private final NameService names;
   private final ConnectRedirector redirector;
   private final ExposedPorts exposed;
@@ -58,15 +59,9 @@ public final class Network implements AutoCloseable {
     this.members = members;
     sockets = new CallerSockets(host.copiesDescriptors(), members, loop);
     names = new NameService(launch.network(), loop, host.namespaces() ? null : ports);
-    redirector = new ConnectRedirector(launch.network(), loop, sockets, host.namespaces());
-    IntConsumer madeHere =
-        family -> supplySocket(Net.socket(family, Net.SOCK_STREAM | Net.SOCK_NONBLOCK));
-    exposed =
-        new ExposedPorts(
-            loop,
-            redirector,
-            supervised ? ports : null,
-            host.namespaces() ? requestSocket : madeHere);
+    inside = new InsideSockets(host.namespaces() ? requestSocket : null);
+    redirector = new ConnectRedirector(launch.network(), loop, sockets, inside, host.namespaces());
+    exposed = new ExposedPorts(loop, redirector, supervised ? ports : null, inside);
   }
 
   /** Opens the host's listeners, and chooses the proxy's ports. */
@@ -94,7 +89,7 @@ public final class Network implements AutoCloseable {
     if (host.namespaces()) {
       listenInside.addAll(List.of(http, socks));
     }
-    variables = new LinkedHashMap<>(Egress.proxyVariables(http, socks));
+    variables = new LinkedHashMap<>(Egress.proxyVariables(launch.rules(), http, socks));
     if (!supervised) {
       // The proxy is then the only way to the host's loopback.
       variables.keySet().removeIf(name -> name.equalsIgnoreCase("no_proxy"));
@@ -146,7 +141,7 @@ public final class Network implements AutoCloseable {
 
   /** Takes ownership of a socket that was asked for, or a negative number if there is none. */
   public void supplySocket(int fd) {
-    exposed.supply(fd);
+    inside.supply(fd);
   }
 
   /** Returns the host address for each exposed port. Thread-safe. */
@@ -188,7 +183,9 @@ public final class Network implements AutoCloseable {
 
   @Override
   public void close() {
-    try (ports;
+    // Last, since the listener that its calls would be answered on is closed by now.
+    try (inside;
+        ports;
         sockets;
         names;
         redirector) {

@@ -47,7 +47,32 @@ public record Socket(int fd, long inode, int family, int type) implements AutoCl
 
   /** Returns whether a TCP socket is connecting, connected or listening. */
   public boolean isInUse() {
-    return (Net.option(fd, Net.IPPROTO_TCP, Net.TCP_INFO) & 0xff) != Net.TCP_CLOSE;
+    return tcpState() != Net.TCP_CLOSE;
+  }
+
+  boolean isConnecting() {
+    int state = tcpState();
+    return state == Net.TCP_SYN_SENT || state == Net.TCP_SYN_RECV;
+  }
+
+  private int tcpState() {
+    return Net.option(fd, Net.IPPROTO_TCP, Net.TCP_INFO) & 0xff;
+  }
+
+  /** Asks a TCP socket that is in use how it is doing. If it has become free, this is refused. */
+  public long connectAgain() {
+    return connect(SockAddr.inet(family, new InetSocketAddress(SockAddr.LOOPBACK, 0)));
+  }
+
+  /** Returns the error that an earlier connect left, or 0, and clears it. */
+  public int takeError() {
+    return Net.option(fd, Net.SOL_SOCKET, Net.SO_ERROR);
+  }
+
+  /** Makes a TCP socket unconnected, with no error. */
+  public void disconnect() {
+    Net.connect(fd, new SockAddr(new byte[16]));
+    var unused = takeError();
   }
 
   public InetSocketAddress localAddress() {

@@ -5,7 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
+import dev.fence.Result;
+import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
+import dev.fence.Violation;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -40,6 +44,29 @@ final class ResolversTest extends Conformance {
         }""");
     TestHost.shell(work, "musl-gcc -static -o resolve resolve.c");
     check(Command.of("./resolve", "second.test", "first.test"));
+  }
+
+  @Test
+  void lookupsWorkOverTcpAndForOneConfiguredFamily() throws Exception {
+    String program =
+        """
+        import socket
+        for family in socket.AF_INET, socket.AF_UNSPEC:
+            print(socket.getaddrinfo('first.test', 7, family, flags=socket.AI_ADDRCONFIG)[0][4][0])
+        try:
+            socket.gethostbyname('second.test')
+        except socket.gaierror as e:
+            print(e.errno == socket.EAI_NONAME)
+        """;
+    Sandbox sandbox =
+        closeLater(
+            sandbox().mapHost("first.test", closeLater(new Servers.Echo()).address()).build());
+    for (String options : List.of("", "use-vc")) {
+      Result result = sandbox.run(python(program).environment("RES_OPTIONS", options));
+
+      assertThat(succeeds(result)).matches("127\\.[0-9.]+\n(::ffff:)?127\\.[0-9.]+\nTrue");
+      assertThat(serious(result)).extracting(Violation::target).containsExactly("second.test");
+    }
   }
 
   /** Without port 53 such a resolver waits in vain, but its query is still caught and reported. */

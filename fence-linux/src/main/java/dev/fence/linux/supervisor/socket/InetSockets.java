@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 public final class InetSockets {
   private static final int MAX_PENDING_BINDS = 4096;
 
+  /** For AI_ADDRCONFIG, musl finds out which families work by connecting to this loopback port. */
+  private static final int ADDRCONFIG_PORT = 65_535;
+
   private final boolean sharedNetwork;
   private final OwnPorts ports;
   private final ConnectRedirector gateway;
@@ -162,11 +165,14 @@ public final class InetSockets {
     InetSocketAddress to = withoutWildcard(named);
     boolean local = isLoopback(to);
     if (to.getAddress().equals(SockAddr.LOOPBACK) && gateway.isProxyPort(to.getPort())) {
-      return gateway.connectToProxy(socket);
+      return gateway.connectToProxy(call, socket);
     }
     InetSocketAddress own = ownRoute(true, to);
     if (own != null) {
       return socket.connect(socket.formOf(own));
+    }
+    if (names.takesStream(to)) {
+      return gateway.connectTo(call, socket, names::serveStream);
     }
     String host = names.hostFor(to);
     // The command is only looking for its own server: under its other address, or after its end.
@@ -182,6 +188,9 @@ public final class InetSockets {
   long connectDatagram(TrappedCall call, Socket socket, InetSocketAddress named) {
     InetSocketAddress to = withoutWildcard(named);
     InetSocketAddress route = datagramRoute(socket, to);
+    if (route == null && isLoopback(to) && to.getPort() == ADDRCONFIG_PORT) {
+      route = names.routeFor(to);
+    }
     if (route != null) {
       long result = socket.connect(socket.formOf(route));
       noteAutoBound(socket);
