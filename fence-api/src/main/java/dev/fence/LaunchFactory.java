@@ -51,15 +51,20 @@ final class LaunchFactory {
     this.backend = backend;
     this.policy = policy;
     this.options = options;
+    rules = resolve(policy, options.directory(), options.waived(), backend.tempSpace());
+    remedies = new Remedies(rules, options.remedyStyle());
+  }
 
+  /** Resolves a policy against this host. */
+  static Rules resolve(
+      Policy policy, Path directory, Set<Protection> waived, PathContext.TempSpace tempSpace) {
     PathContext around =
         new PathContext(
-            existingDirectory(HostEnvironment.directory(), options.directory()),
+            existingDirectory(HostEnvironment.directory(), directory),
             RealPath.onHost("/", HostEnvironment.home()).path(),
             policy.files().stream().map(file -> PathText.of(file.toAbsolutePath())).toList(),
-            backend.tempSpace());
-    rules = Rules.resolve(policy.settings(), options.waived(), around);
-    remedies = new Remedies(rules, options.remedyStyle());
+            tempSpace);
+    return Rules.resolve(policy.settings(), waived, around);
   }
 
   /** Resolves a path against the sandbox's working directory. */

@@ -9,7 +9,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(description = "Print a completion script. Load it with: source <(fence completion bash)")
 final class CompletionCommand implements Callable<Integer> {
-  @Parameters(arity = "0..1", paramLabel = "bash|zsh|fish", description = "The shell.")
+  @Parameters(arity = "0..1", paramLabel = "bash|zsh|fish|powershell", description = "The shell.")
   String shell = "bash";
 
   @Override
@@ -19,9 +19,31 @@ final class CompletionCommand implements Callable<Integer> {
         switch (shell) {
           case "bash", "zsh" -> AutoComplete.bash("fence", root);
           case "fish" -> fish(root);
-          default -> throw Exit.invalid("shell", shell, "use bash, zsh or fish");
+          case "powershell" -> powerShell(root);
+          default -> throw Exit.invalid("shell", shell, "use bash, zsh, fish or powershell");
         });
     return Exit.OK;
+  }
+
+  private static String powerShell(CommandLine root) {
+    StringBuilder cases = new StringBuilder();
+    root.getSubcommands()
+        .forEach(
+            (name, command) -> cases.append("    '" + name + "' { '" + flags(command) + "' }\n"));
+    return """
+        Register-ArgumentCompleter -Native -CommandName fence -ScriptBlock {
+          param($word, $line)
+          $offered = switch ("$($line.CommandElements[1])") {
+        %s    default { '%s %s' }
+          }
+          $offered -split ' ' | Where-Object { $_.StartsWith($word) }
+        }
+        """
+        .formatted(cases, String.join(" ", root.getSubcommands().keySet()), flags(root));
+  }
+
+  private static String flags(CommandLine command) {
+    return String.join(" ", command.getCommandSpec().optionsMap().keySet());
   }
 
   private static String fish(CommandLine root) {

@@ -16,6 +16,15 @@ final class Destination {
   @Option(names = "--force", description = "Replace that file without asking.")
   boolean force;
 
+  /** Writes a policy to that file, or else to the user's own. */
+  void save(String json) {
+    String target = file != null ? file : UserFiles.policyToWrite().toString();
+    try (OutputFile out = open(target)) {
+      out.write(json);
+    }
+    Console.note("wrote " + Console.printable(target));
+  }
+
   /** Opens the file, asking first if it exists. */
   OutputFile open(String name) {
     if (!force

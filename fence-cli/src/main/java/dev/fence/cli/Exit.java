@@ -11,6 +11,10 @@ import java.nio.file.NoSuchFileException;
 final class Exit {
   static final int OK = 0;
   static final int NO = 1;
+
+  /** The only code that every agent takes for a hook's refusal. */
+  static final int BLOCKED = 2;
+
   static final int TIMEOUT = 124;
   static final int FAILURE = 125;
   static final int DENIED = 126;

@@ -2,9 +2,6 @@ package dev.fence.cli;
 
 import dev.fence.ClaudeImport;
 import dev.fence.Policy;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -23,6 +20,9 @@ final class ImportCommand implements Callable<Integer> {
   @Nullable String source;
 
   @Mixin final Destination destination = new Destination();
+
+  @Option(names = "-y", description = "The same as --force.")
+  boolean yes;
 
   @Option(names = "--save", description = "Write your own policy file.")
   boolean save;
@@ -54,35 +54,12 @@ final class ImportCommand implements Callable<Integer> {
     Policy policy = imported.policy();
     String json =
         standalone ? policy.toJson() : policy.toJsonExtending(parent == null ? "code" : parent);
-    String target = save ? userFile().toString() : destination.file;
-    if (target == null) {
-      Console.print(json);
+    if (save || destination.file != null) {
+      destination.force |= yes;
+      destination.save(json);
     } else {
-      try (OutputFile file = destination.open(target)) {
-        file.write(json);
-      }
-      Console.note("wrote " + Console.printable(target));
+      Console.print(json);
     }
     return Exit.OK;
-  }
-
-  /** Returns the file that is in use, since a new one would hide it or be hidden by it. */
-  private static Path userFile() {
-    return Policy.userFile().orElseGet(ImportCommand::newUserFile);
-  }
-
-  private static Path newUserFile() {
-    String config = System.getenv().getOrDefault("XDG_CONFIG_HOME", "");
-    String home = System.getenv().getOrDefault("HOME", "");
-    Path folder =
-        config.startsWith("/")
-            ? Path.of(config, "fence")
-            : Path.of(
-                home.startsWith("/") ? home : System.getProperty("user.home"), ".config/fence");
-    try {
-      return Files.createDirectories(folder).resolve("fence.json");
-    } catch (IOException e) {
-      throw Exit.cannotWrite(folder.toString(), e);
-    }
   }
 }

@@ -11,6 +11,9 @@ public final class Main {
 
   /** Runs the command line, and exits with its code. */
   public static void main(String[] args) throws InterruptedException {
+    if (args.length > 0 && HookMode.isMeantBy(args[0])) {
+      System.exit(HookMode.run(NativeText.arguments(args)));
+    }
     if (Runtime.version().feature() >= 24) {
       // From that release on, Netty's use of Unsafe prints a warning into the command's stream.
       System.setProperty("io.netty.noUnsafe", "true");
@@ -46,15 +49,8 @@ public final class Main {
 
   private static int run(List<String> args, Thread trial) {
     try {
-      // With no flag to parse, loading the parser would be most of the start-up time.
-      if (args.size() > 1 && args.get(0).equals("--")) {
-        return new RunCommand(args.subList(1, args.size())).call();
-      }
-      boolean program =
-          !args.isEmpty()
-              && !args.get(0).startsWith("-")
-              && !Parser.SUBCOMMANDS.contains(args.get(0));
-      Callable<Integer> command = program ? new RunCommand(args) : Parser.parse(args);
+      Callable<Integer> plain = PlainArguments.parse(args);
+      Callable<Integer> command = plain != null ? plain : Parser.parse(args);
       if (command instanceof RunCommand run && run.debug) {
         // The trial's choice of a backend would be logged beside the real one.
         trial.join();

@@ -70,15 +70,19 @@ final class NativeText {
 
   /** Returns the absolute path that an argument names. */
   static Path path(String name) {
+    return path(name, workingDirectory());
+  }
+
+  /** Returns the absolute path that a name has in a folder. */
+  static Path path(String name, Path folder) {
     if (name.isEmpty()) {
       throw Exit.invalid("file name", name, "name a file");
     }
     if (isAscii(name)) {
-      return workingDirectory().resolve(name);
+      return folder.resolve(name);
     }
     // Only a URI lets a Path be made from bytes.
-    StringBuilder uri =
-        new StringBuilder(name.startsWith("/") ? "file://" : "" + workingDirectory().toUri());
+    StringBuilder uri = new StringBuilder(name.startsWith("/") ? "file://" : "" + folder.toUri());
     for (int c : name.codePoints().toArray()) {
       boolean raw = (c & ~0xff) == RAW;
       for (byte b : raw ? new byte[] {(byte) c} : Character.toString(c).getBytes(UTF_8)) {

@@ -23,6 +23,7 @@ final class OutputFile implements AutoCloseable {
   private final boolean created;
   private final FileChannel channel;
   private boolean written;
+  private boolean keeps;
 
   OutputFile(String name) {
     this.name = name;
@@ -37,6 +38,11 @@ final class OutputFile implements AutoCloseable {
     } catch (IOException e) {
       throw Exit.cannotWrite(name, e);
     }
+  }
+
+  /** Keeps what the file holds already. */
+  synchronized void append() {
+    keeps = true;
   }
 
   /** A name such as /dev/stdout may lead to a file, whose content is not ours to replace. */
@@ -54,7 +60,7 @@ final class OutputFile implements AutoCloseable {
   /** Appends text. The first call replaces what the file held. */
   synchronized void write(String text) {
     try {
-      if (!written && isOwnFile()) {
+      if (!written && !keeps && isOwnFile()) {
         channel.truncate(0);
       }
       written = true;
@@ -71,7 +77,7 @@ final class OutputFile implements AutoCloseable {
   public synchronized void close() {
     try {
       channel.close();
-      if (created && !written) {
+      if (created && !written && !keeps) {
         Files.deleteIfExists(path.toRealPath());
       }
     } catch (IOException e) {

@@ -8,7 +8,7 @@ import picocli.CommandLine;
 /** Turns the arguments into the command to call. It inspects only the subcommand that is used. */
 final class Parser {
   static final List<String> SUBCOMMANDS =
-      List.of("check", "config", "explain", "learn", "import", "doctor", "completion");
+      List.of("check", "config", "explain", "learn", "import", "hooks", "doctor", "completion");
 
   private Parser() {}
 
@@ -40,6 +40,10 @@ final class Parser {
         return command;
       }
     } catch (CommandLine.ParameterException e) {
+      if (name.equals("fence")
+          && args.stream().takeWhile(word -> !word.equals("--")).anyMatch(HookMode::isMeantBy)) {
+        return () -> HookMode.run(args);
+      }
       throw Exit.usage(
           Console.printable(String.valueOf(e.getMessage())) + ". See " + name + " --help.");
     }
@@ -83,6 +87,7 @@ final class Parser {
       case "explain" -> new ExplainCommand();
       case "learn" -> new LearnCommand();
       case "import" -> new ImportCommand();
+      case "hooks" -> new HooksCommand();
       case "doctor" -> new DoctorCommand(null);
       default -> new CompletionCommand();
     };

@@ -37,7 +37,45 @@ final class PolicySource {
       description = "Use this template, not the nearest fence.json[c] or your own.")
   List<String> templates = new ArrayList<>();
 
+  /** Takes a flag of this class and its value without the parser, or returns false. */
+  boolean take(String word, Iterator<String> rest) {
+    String[] parts = word.split("=", 2);
+    boolean template = parts[0].equals("-t") || parts[0].equals("--template");
+    boolean file = settings == null && (parts[0].equals("-s") || parts[0].equals("--settings"));
+    if (!(template || file) || (parts.length == 1 && !rest.hasNext())) {
+      return false;
+    }
+    String value = parts.length == 2 ? parts[1] : rest.next();
+    if (template) {
+      templates.add(value);
+    } else {
+      settings = value;
+    }
+    return !value.startsWith("-");
+  }
+
+  boolean isNamed() {
+    return settings != null || !templates.isEmpty();
+  }
+
+  /** Returns the flags that name the same policy in any folder. */
+  List<String> asArguments() {
+    List<String> words = new ArrayList<>();
+    for (String template : templates) {
+      words.addAll(List.of("--template", template));
+    }
+    if (settings != null) {
+      words.addAll(List.of("--settings", NativeText.path(settings).toUri().getPath()));
+    }
+    return words;
+  }
+
   Policy load() {
+    return load(NativeText.workingDirectory());
+  }
+
+  /** Loads it for commands that run in this folder. */
+  Policy load(Path directory) {
     Sandbox.Builder joined = Sandbox.builder();
     for (String template : templates) {
       joined.policy(Policy.template(template));
@@ -45,7 +83,7 @@ final class PolicySource {
     if (settings != null) {
       joined.policy(Policy.load(NativeText.path(settings)));
     } else if (templates.isEmpty()) {
-      Optional<Path> found = projectFile();
+      Optional<Path> found = projectFile(directory);
       if (found.isPresent()) {
         Console.note("using " + NativeText.shown(found.get()));
       } else {
@@ -61,8 +99,8 @@ final class PolicySource {
     return joined.toPolicy();
   }
 
-  private static Optional<Path> projectFile() {
-    for (Path folder = NativeText.workingDirectory(); folder != null; folder = folder.getParent()) {
+  private static Optional<Path> projectFile(Path directory) {
+    for (Path folder = directory; folder != null; folder = folder.getParent()) {
       for (String name : List.of("fence.jsonc", "fence.json")) {
         Path file = folder.resolve(name);
         // A dangling link must be an error, not a quiet step to some other policy.

@@ -1,5 +1,6 @@
 package dev.fence.cli;
 
+import dev.fence.AgentHook;
 import dev.fence.Command;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +13,15 @@ final class Program {
   @Option(names = "-c", paramLabel = "SCRIPT", description = "Run a script with /bin/sh.")
   @Nullable String script;
 
+  @Option(
+      names = "--shell",
+      paramLabel = "default|user",
+      description = "Run the script with bash, or with $SHELL.")
+  @Nullable String shell;
+
+  @Option(names = "--shell-login", description = "Run the script in a login shell.")
+  boolean login;
+
   @Parameters(paramLabel = "COMMAND", description = "A program and its arguments.")
   List<String> argv = new ArrayList<>();
 
@@ -23,6 +33,16 @@ final class Program {
     if (script == null && argv.isEmpty()) {
       throw Exit.usage("Nothing to run. Give -- COMMAND or -c SCRIPT, or see fence --help.");
     }
-    return script != null ? Command.shell(script) : Command.of(argv);
+    return Command.of(words()).environment(Installation.MARKER, "1");
+  }
+
+  private List<String> words() {
+    if (script == null && shell == null && !login) {
+      return argv;
+    }
+    return List.of(
+        Shell.program(shell, login),
+        login ? "-lc" : "-c",
+        script != null ? script : AgentHook.shellLine(argv));
   }
 }

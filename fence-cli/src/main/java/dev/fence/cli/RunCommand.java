@@ -32,6 +32,7 @@ import picocli.CommandLine.Option;
     })
 final class RunCommand implements Callable<Integer> {
   private static final int MAX_HINTS = 3;
+  private static final String LOG_VARIABLE = "FENCE_LOG_FILE";
   private static final int MAX_REMEDIES = 8;
 
   @Mixin final Program program = new Program();
@@ -89,8 +90,17 @@ final class RunCommand implements Callable<Integer> {
   private int run() {
     dev.fence.Command command = program.command().inheritIO();
     Sandbox.Builder builder = flags.builder();
-    try (OutputFile log = open(logFile, builder);
+    // Inside a sandbox the variable names the outer command's log, which is not writable.
+    String shared = Installation.isConfined() ? "" : System.getenv().getOrDefault(LOG_VARIABLE, "");
+    String logName = logFile != null || shared.isEmpty() ? logFile : shared;
+    if (logName != null) {
+      command = command.environment(LOG_VARIABLE, NativeText.path(logName).toString());
+    }
+    try (OutputFile log = open(logName, builder);
         OutputFile report = open(reportFile, builder)) {
+      if (log != null && logFile == null) {
+        log.append();
+      }
       Monitor monitor = monitored || debug || log != null ? watch(builder, log) : null;
       QuietReads quiet = monitor == null && report == null ? new QuietReads(builder) : null;
       try (Sandbox sandbox = builder.build();

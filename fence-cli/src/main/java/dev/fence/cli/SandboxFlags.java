@@ -27,6 +27,12 @@ final class SandboxFlags {
   List<String> ports = new ArrayList<>();
 
   @Option(
+      names = "--service-execution-model",
+      paramLabel = "in-sandbox|on-host",
+      description = "With on-host, a daemon outside binds the ports of -p, and fence does not.")
+  String serviceModel = "in-sandbox";
+
+  @Option(
       names = "--backend",
       paramLabel = "NAME",
       description = "Use bubblewrap, landlock or seatbelt.")
@@ -46,7 +52,10 @@ final class SandboxFlags {
     List<String> aboutFlags = new ArrayList<>(builder.toPolicy().warnings());
     aboutFlags.removeAll(new HashSet<>(loaded.warnings()));
     aboutFlags.forEach(warning -> Console.note("warning: " + warning));
-    for (String port : ports) {
+    if (!List.of("in-sandbox", "on-host").contains(serviceModel)) {
+      throw Exit.invalid("--service-execution-model", serviceModel, "use in-sandbox or on-host");
+    }
+    for (String port : serviceModel.equals("on-host") ? List.<String>of() : ports) {
       expose(builder, port);
     }
     for (String names : waived) {
