@@ -97,7 +97,8 @@ class DependenciesIT {
   @Test
   void eachLibraryStaysInItsPackages() {
     confine("io.netty..", "dev.fence.net..", "dev.fence.linux.relay");
-    confine("com.fasterxml..", "dev.fence.config..", "dev.fence.macos");
+    confine("com.fasterxml..", "dev.fence.config..", "dev.fence.macos", "dev.fence.cli.hook");
+    confine("org.yaml..", "dev.fence.cli.hook");
     confine("com.fasterxml.jackson.databind..", "dev.fence.config.json");
     confine("org.slf4j..", "dev.fence.task", "dev.fence.cli");
     confine("com.sun.jna..", "dev.fence.linux.kernel");
