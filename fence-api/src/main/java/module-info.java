@@ -12,6 +12,7 @@ module dev.fence {
   requires io.netty.transport;
   // Netty 4.1, which has no descriptor to say so, logs to it where it finds no logging library.
   requires java.logging;
+  requires java.xml;
   requires java.management;
 
   // Without it Netty 4.1, which has no descriptor to say so, prints a notice and uses the heap.

@@ -22,7 +22,7 @@ enum BuildTool {
 
   private static final Pattern URL =
       Pattern.compile(
-          "(?i)(https?)://(?:[^/\\s]*@)?([\\w.-]+|\\[[0-9a-f:]+])(?::(\\d+))?(?=[/\\s\"']|$)");
+          "(?i)(https?)://(?:[^/?#\\\\]*@)?([\\w.-]+|\\[[0-9a-f:]+])(?::(\\d+))?(?=[/?#]|$)");
 
   /** The cache folder as the templates spell it. */
   private final String usualCache;
@@ -34,9 +34,9 @@ enum BuildTool {
   Settings fit(Settings template, Account account) {
     ToolSettings own = read(account);
     Settings fitted = moveCache(template, usualCache, own.cache(), account);
-    for (String mirrors : own.mirrors()) {
-      Matcher url = URL.matcher(mirrors);
-      while (url.find()) {
+    for (String mirror : own.mirrors()) {
+      Matcher url = URL.matcher(mirror);
+      if (url.lookingAt()) {
         fitted = allowMirror(fitted, url);
       }
     }

@@ -6,14 +6,19 @@ import dev.fence.config.json.TextFile;
 import dev.fence.rules.file.RealPath;
 import dev.fence.text.PathText;
 import java.io.IOException;
+import java.io.StringReader;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Finds the mirrors and the cache folder in a build tool's settings. It reads the user's and the
@@ -30,7 +35,7 @@ final class ToolSettings {
     this.account = account;
   }
 
-  /** Returns values that hold the URLs of mirrors. */
+  /** Returns the values of the settings that name a mirror. */
   List<String> mirrors() {
     return mirrors;
   }
@@ -48,15 +53,36 @@ final class ToolSettings {
   void readNpm() {
     List<String> files = new ArrayList<>(List.of(npmVariable("globalconfig"), "/etc/npmrc"));
     files.add(installation("node") + "/etc/npmrc");
-    files.addAll(npmFiles());
+    files.add(npmFiles().get(0));
     for (String file : files) {
-      String text = text(file);
-      mirrors.addAll(find("(?m)^[ \\t]*(?:(?:@\\S+:)?registry *=|npmRegistryServer:)(.*)", text));
-      find("(?m)^[ \\t]*cache *= *\"?([^\"\\r\\n]*)", text).forEach(this::setCache);
+      Map<String, String> settings = IniSettings.npm(text(file));
+      settings.forEach(
+          (key, value) -> {
+            if (key.equals("registry") || (key.startsWith("@") && key.endsWith(":registry"))) {
+              addMirror(value);
+            }
+          });
+      setCache(settings.getOrDefault("cache", ""));
     }
-    mirrors.add(npmVariable("registry"));
-    mirrors.add(account.variable("YARN_NPM_REGISTRY_SERVER"));
+    readYarn(text(npmFiles().get(1)));
+    addMirror(npmVariable("registry"));
+    addMirror(account.variable("YARN_NPM_REGISTRY_SERVER"));
     setCache(npmVariable("cache"));
+  }
+
+  /** Takes the setting at the top and in each scope. Both are one line of YAML with a scalar. */
+  private void readYarn(String yaml) {
+    String key = "npmRegistryServer:";
+    boolean inScopes = false;
+    for (String line : yaml.lines().toList()) {
+      if (!line.isBlank() && Character.isLetter(line.charAt(0))) {
+        inScopes = line.startsWith("npmScopes:");
+      }
+      if ((inScopes ? line.strip() : line).startsWith(key)) {
+        String value = line.strip().substring(key.length()).strip();
+        addMirror(value.replaceFirst("^[\"']([^\"']*).*", "$1"));
+      }
+    }
   }
 
   private String npmVariable(String setting) {
@@ -79,31 +105,27 @@ final class ToolSettings {
     files.addAll(pipFiles());
     files.add(account.variable("PIP_CONFIG_FILE"));
     for (String file : files) {
-      String text = text(file);
-      // A value goes on over the indented lines after it.
-      mirrors.addAll(find("(?m)^(?:extra[-_])?index[-_]url *[=:](.*(?:\\R[ \\t]+http.*)*+)", text));
-      find("(?m)^cache[-_]dir *[=:](.*)", text).forEach(this::setCache);
+      Map<String, String> settings = IniSettings.pip(text(file));
+      for (String section : List.of("global", "install", "download", "wheel")) {
+        addMirror(settings.getOrDefault(section + ".index-url", ""));
+        addMirrors(settings.getOrDefault(section + ".extra-index-url", ""));
+        setCache(settings.getOrDefault(section + ".cache-dir", ""));
+      }
     }
-    for (String name :
-        List.of("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX")) {
-      mirrors.add(account.variable(name));
+    for (String name : List.of("PIP_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX")) {
+      // uv lets an index have a name, as in name=url.
+      addMirror(account.variable(name).replaceFirst("^[\\w-]+=", ""));
     }
+    addMirrors(account.variable("PIP_EXTRA_INDEX_URL"));
     setCache(account.variable("PIP_CACHE_DIR"));
   }
 
-  /** The JDK's XML parser would double the time that loading a template takes. */
   void readMaven() {
     String installed = account.folder("MAVEN_HOME", installation("mvn"));
     for (String file : List.of(installed + "/conf/settings.xml", MAVEN_FILE)) {
-      String text = text(file).replace("<![CDATA[", "").replace("]]>", "");
-      for (String element : List.of("mirror", "repository", "pluginRepository")) {
-        for (String entry : find("(?s)<" + element + ">(.*?)</" + element + ">", text)) {
-          if (find("<blocked>\\s*(true)", entry).isEmpty()) {
-            mirrors.addAll(find("<url>([^<]*)", entry));
-          }
-        }
-      }
-      find("<localRepository>([^<]*)", text).forEach(this::setCache);
+      MavenSettings settings = MavenSettings.parse(text(file));
+      settings.repositories().forEach(this::addMirror);
+      setCache(settings.localRepository());
     }
   }
 
@@ -127,11 +149,51 @@ final class ToolSettings {
       // Most users have no such folder.
     }
     scripts.sort(null);
+    Map<String, String> properties = properties(text(gradleProperties()));
     for (String script : scripts) {
-      mirrors.addAll(find("(?m)^(?![ \\t]*(?://|/?\\*)).*?[\"'](https?://[^\"']*)", text(script)));
+      GradleScript.repositories(text(script), properties).forEach(this::addMirror);
     }
-    String properties = text(gradleProperties()).replace("\\:", ":");
-    mirrors.addAll(find("(?im)^[\\w.-]*(?:repo|mirror|maven)[\\w.-]* *[=:](.*)", properties));
+    // A project's build script may use these, and is never read.
+    properties.forEach(
+        (key, value) -> {
+          if (namesRepository(key)) {
+            addMirror(value);
+          }
+        });
+  }
+
+  private static Map<String, String> properties(String text) {
+    Properties read = new Properties();
+    try {
+      read.load(new StringReader(text));
+    } catch (IOException | IllegalArgumentException malformed) {
+      return Map.of();
+    }
+    Map<String, String> sorted = new TreeMap<>();
+    read.stringPropertyNames().forEach(key -> sorted.put(key, read.getProperty(key)));
+    return sorted;
+  }
+
+  /** Accepts {@code mavenMirror} and {@code corp.repo.url}, but not {@code mavenDocsUrl}. */
+  private static boolean namesRepository(String key) {
+    String words = key.replaceAll("(?<=[a-z])(?=[A-Z])|[._-]", " ").toLowerCase(Locale.ROOT);
+    return words.matches(
+            "(.* )?(repo|repository|mirror|maven)( (central|public|base|releases?|snapshots?))*"
+                + " ?(url|uri)?")
+        && !words.matches("(.* )?(git|github|gitlab|scm|pom|source|issues?|docs?|publish\\w*) .*");
+  }
+
+  /** Takes the first word of a value: what follows it is a remark at best. */
+  private void addMirror(String value) {
+    mirrors.add(expand(value).strip().split("\\s", 2)[0]);
+  }
+
+  private void addMirrors(String values) {
+    for (String line : values.lines().toList()) {
+      Stream.of(line.strip().split("\\s+", -1))
+          .takeWhile(word -> !word.startsWith("#") && !word.startsWith(";"))
+          .forEach(this::addMirror);
+    }
   }
 
   /** Returns whether a file may hold a password. One that cannot be read may. */
@@ -145,7 +207,8 @@ final class ToolSettings {
     }
   }
 
-  private void setCache(String folder) {
+  private void setCache(String value) {
+    String folder = expand(value);
     if (!folder.isBlank() && !folder.contains("${")) {
       cache = folder.strip();
     }
@@ -161,31 +224,20 @@ final class ToolSettings {
     return "";
   }
 
-  /** Returns a file without its XML comments, or nothing if the tool could not read it either. */
+  /** Returns a file's text, or nothing if the tool could not read it either. */
   private String text(String file) {
     if (!(file.startsWith("/") || file.startsWith("~/"))
         || !Files.isRegularFile(account.file(file))) {
       return "";
     }
     try {
-      return TextFile.read(account.file(file)).replaceAll("(?s)<!--.*?-->", "");
+      return TextFile.read(account.file(file));
     } catch (SandboxException unreadable) {
       return "";
     }
   }
 
-  /** Returns the first group of each match, with {@code ${variables}} filled in. */
-  private List<String> find(String regex, String text) {
-    List<String> found = new ArrayList<>();
-    if (!text.isEmpty()) {
-      Matcher match = Pattern.compile(regex).matcher(text);
-      while (match.find()) {
-        found.add(expand(match.group(1)));
-      }
-    }
-    return found;
-  }
-
+  /** Fills in {@code ${variables}}. */
   private String expand(String value) {
     if (!value.contains("${")) {
       return value;

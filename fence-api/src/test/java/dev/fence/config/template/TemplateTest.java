@@ -202,6 +202,107 @@ class TemplateTest {
   }
 
   @Test
+  void npmAndYarnTakeNoHostFromARemark() throws IOException {
+    write(
+        ".npmrc",
+        """
+        registry=https://replaced.example/
+        registry=https://a.example/ ; was https://old.example/
+        @one:registry=https://b.example#https://hash.example
+        @two:registry="https://c.example/" # https://quoted.example
+        @three:registry=https://d.example/?next=https://query.example
+        init-author-url=https://author.example
+        [other]
+        registry=https://section.example
+        """);
+    write(
+        ".yarnrc.yml",
+        """
+        npmRegistryServer: "https://e.example" # https://remark.example
+        note: |
+          npmRegistryServer: https://text.example
+        npmScopes:
+          corp:
+            npmRegistryServer: https://f.example # https://remark.example
+        """);
+    assertThat(mirrors(Template.NPM_INSTALL)).hasSize(6).allMatch(host -> host.charAt(1) == '.');
+  }
+
+  @Test
+  void pipTakesNoHostFromARemarkOrAnotherSetting() throws IOException {
+    write(
+        ".pip/pip.conf",
+        """
+        [install]
+          Index_URL: https://a.example/simple # https://old.example
+          extra-index-url = https://b.example # https://remark.example
+            # https://gone.example
+            https://c.example
+          log =
+            index-url = https://text.example
+        [unused]
+        index-url = https://section.example
+        """);
+    assertThat(mirrors(Template.PIP_INSTALL))
+        .containsExactly("a.example:443", "b.example:443", "c.example:443");
+  }
+
+  @Test
+  void mavenTakesOnlyRealRepositories() throws IOException {
+    write(
+        ".m2/settings.xml",
+        """
+        <?xml version="1.0"?>
+        <settings><mirrors>
+          <mirror ><name>&nbsp;<![CDATA[<url>https://text.example</url>]]></name>
+            <url><![CDATA[https://a.example/]]></url></mirror>
+          <mirror><url>https://b.example/?a&amp;b<!-- https://old.example --></url></mirror>
+          <mirror><url>https://blocked.example</url><blocked> TRUE </blocked></mirror>
+        </mirrors><profiles><profile><properties>
+          <repository><url>https://property.example</url></repository>
+        </properties></profile></profiles></settings>""");
+    assertThat(mirrors(Template.MAVEN)).containsExactly("a.example:443", "b.example:443");
+
+    write(".m2/settings.xml", "<settings><mirror><url>https://a.example</url></mirror>");
+    assertThat(mirrors(Template.MAVEN)).isEmpty();
+  }
+
+  @Test
+  void gradleTakesOnlyRepositories() throws IOException {
+    write(
+        ".gradle/gradle.properties",
+        """
+        crashReportUrl=https://crash.example
+        mavenDocsUrl=https://docs.example
+        gitRepoUrl=https://git.example
+        # mavenMirror=https://old.example
+        corp.repo.url : https\\://a.example/m2 https://second.example
+        nexus=https://b.example
+        """);
+    write(
+        ".gradle/init.gradle",
+        """
+        /* Once:
+        maven { url 'https://block.example' }
+        */
+        def CORP = "https://c.example/m2" // 'https://line.example'
+        def help = '''maven { url 'https://text.example' }'''
+        buildScan { termsOfServiceUrl = 'https://terms.example' }
+        buildCache { remote(HttpBuildCache) { url = 'https://cache.example' } }
+        allprojects {
+          repositories {
+            maven { name 'https://name.example'; url CORP }
+            maven { url = uri("${nexus}/releases") }
+            all { repo -> if (repo.url == 'https://compared.example') repo.setUrl('https://d.example') }
+            maven(url = "https://e.example")
+          }
+          publishing { repositories { maven { url 'https://upload.example' } } }
+        }
+        """);
+    assertThat(mirrors(Template.GRADLE)).hasSize(5).allMatch(host -> host.charAt(1) == '.');
+  }
+
+  @Test
   void baseIsTheUsersOwnFileOrElseTheDefault() throws IOException {
     String child = "{\"extends\": \"@base\"}";
     assertThat(Template.loader(account).parse(child).chain()).isEmpty();
