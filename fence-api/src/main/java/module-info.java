@@ -20,6 +20,8 @@ module dev.fence {
 
   exports dev.fence;
   exports dev.fence.proxy;
+  exports dev.fence.config.json to
+      dev.fence.testkit;
   exports dev.fence.jvm to
       dev.fence.linux,
       dev.fence.testkit;
@@ -52,6 +54,7 @@ module dev.fence {
       dev.fence.linux,
       dev.fence.macos;
   exports dev.fence.text to
+      dev.fence.testkit,
       dev.fence.linux,
       dev.fence.macos;
 

@@ -3,6 +3,7 @@ module dev.fence.testkit {
   requires transitive dev.fence;
   requires transitive org.assertj.core;
   requires transitive org.junit.jupiter.api;
+  requires com.fasterxml.jackson.databind;
   requires java.management;
   requires org.junit.jupiter.params;
   requires org.junit.platform.engine;
@@ -12,6 +13,8 @@ module dev.fence.testkit {
 
   opens dev.fence.testkit to
       org.junit.platform.commons;
+  opens dev.fence.testkit.report to
+      com.fasterxml.jackson.databind;
 
   uses org.junit.platform.engine.TestEngine;
 
@@ -19,6 +22,8 @@ module dev.fence.testkit {
       dev.fence.testkit.engine.FenceEngine;
   provides org.junit.platform.launcher.LauncherDiscoveryListener with
       dev.fence.testkit.engine.ClaimedTests;
+  provides org.junit.platform.launcher.TestExecutionListener with
+      dev.fence.testkit.report.SuiteListener;
   provides org.junit.platform.launcher.PostDiscoveryFilter with
       dev.fence.testkit.engine.OriginalsFilter;
 }

@@ -159,6 +159,15 @@ public final class SandboxedProcess extends Process {
   }
 
   /**
+   * Returns what has been refused so far, and forgets it. That makes room for more, so a command
+   * that serves one job after another can be asked about each. What is drained is not in the
+   * result, and a repeat of it counts as new.
+   */
+  public List<Violation> drainViolations() {
+    return log.drain();
+  }
+
+  /**
    * Returns the host address that leads to an exposed port.
    *
    * @param port the port inside, as given to {@link Sandbox.Builder#exposePort(int)}

@@ -88,6 +88,14 @@ final class ViolationLog {
     return List.copyOf(seen.values());
   }
 
+  /** Returns the violations, and forgets them. */
+  synchronized List<Violation> drain() {
+    List<Violation> all = snapshot();
+    seen.clear();
+    noise = 0;
+    return all;
+  }
+
   synchronized boolean truncated() {
     return truncated;
   }

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
  * overrides, its class, that class's supertypes and the classes that it is {@code @Nested} in,
  * directly or through an annotation of your own. They add to the suite's policy, if the
  * configuration parameter {@code dev.fence.testkit.policy} names one. The tests of a class that
- * have the same rules share a JVM.
+ * have the same rules share a JVM, and under {@code dev.fence.testkit.forks=shared} so do classes.
  *
  * <p>Paths may start with {@code ~} and hold globs. Relative ones start in the working directory.
  */
@@ -47,6 +47,9 @@ public @interface Sandboxed {
   /** Hosts that may be reached, as in {@link dev.fence.Sandbox.Builder#allowDomain}. */
   String[] allowDomain() default {};
 
+  /** Hosts that may not be reached, whatever allows them. */
+  String[] denyDomain() default {};
+
   /** Ports of the host's loopback that may be reached. A test always reaches its own listeners. */
   int[] allowLocalPort() default {};
 
@@ -58,6 +61,27 @@ public @interface Sandboxed {
 
   /** Commands that may not run, each a program and its leading words, such as {@code git push}. */
   String[] denyCommand() default {};
+
+  /**
+   * The wall time of the fork, such as {@code 5m}. Each limit covers the whole forked JVM and its
+   * children, and the annotation nearest to the test decides.
+   */
+  String timeout() default "";
+
+  /** The memory of the fork, such as {@code 512m}. */
+  String limitMemory() default "";
+
+  /** How many processes and threads the fork may have at once. A JVM has about 20. */
+  int limitProcesses() default 0;
+
+  /** How many cores the fork may use, such as 0.5. */
+  double limitCpus() default 0;
+
+  /** The CPU time of the fork, such as {@code 30s}. */
+  String limitCpuTime() default "";
+
+  /** The size of each file that the fork writes, such as {@code 10m}. */
+  String limitFileSize() default "";
 
   /** The name of a built-in template whose rules are added. */
   String template() default "";

@@ -1,7 +1,12 @@
 package dev.fence.testkit.config;
 
+import dev.fence.Protection;
 import dev.fence.SandboxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -20,8 +25,16 @@ public final class Configuration {
 
   private static final String FAIL_ON_VIOLATION = PREFIX + "failOnViolation";
   public static final String SKIP_IF_UNSUPPORTED = PREFIX + "skipIfUnsupported";
+
+  /** Whether classes with equal rules share a fork. */
+  public static final String FORKS = PREFIX + "forks";
+
+  /** The protections that forks do without. */
+  public static final String WAIVE = PREFIX + "waive";
+
+  private static final String REPORT = PREFIX + "report";
   private static final List<String> KEYS =
-      List.of(POLICY, UNCONFINED, FAIL_ON_VIOLATION, SKIP_IF_UNSUPPORTED);
+      List.of(POLICY, UNCONFINED, FAIL_ON_VIOLATION, SKIP_IF_UNSUPPORTED, FORKS, WAIVE, REPORT);
 
   private final Function<String, Optional<String>> parameters;
 
@@ -41,6 +54,52 @@ public final class Configuration {
       throw invalid(POLICY + " is empty. Name default, a template, a file or a resource.");
     }
     List.of(FAIL_ON_VIOLATION, SKIP_IF_UNSUPPORTED).forEach(key -> flag(key, false));
+    var unused = List.of(sharesForks(), waived(), reportFolder());
+  }
+
+  /** Returns whether classes with equal rules share a fork. */
+  public boolean sharesForks() {
+    String value = get(FORKS).orElse("per-class");
+    if (!value.equalsIgnoreCase("shared") && !value.equalsIgnoreCase("per-class")) {
+      throw invalid("Invalid " + FORKS + " \"" + value + "\": give per-class or shared.");
+    }
+    return value.equalsIgnoreCase("shared");
+  }
+
+  /** Returns the protections that forks do without. */
+  public Set<Protection> waived() {
+    Set<Protection> waived = EnumSet.noneOf(Protection.class);
+    for (String name : get(WAIVE).orElse("").split("[,\\s]", -1)) {
+      try {
+        if (!name.isEmpty()) {
+          waived.add(Protection.valueOf(name.toUpperCase(Locale.ROOT).replace('-', '_')));
+        }
+      } catch (IllegalArgumentException e) {
+        throw invalid(
+            "Invalid %s \"%s\": use any of %s."
+                .formatted(WAIVE, name, List.of(Protection.values())));
+      }
+    }
+    return waived;
+  }
+
+  /** Returns the folder that gets the report, if one is wanted. */
+  public Optional<Path> reportFolder() {
+    Optional<Path> folder =
+        get(REPORT)
+            .map(
+                name ->
+                    name.startsWith("~/")
+                        ? System.getProperty("user.home") + name.substring(1)
+                        : name)
+            .map(Path::of);
+    if (get(REPORT).filter(name -> name.matches("(?i)|true|false")).isPresent()
+        || folder.filter(path -> Files.exists(path) && !Files.isDirectory(path)).isPresent()) {
+      throw invalid(
+          "Invalid %s \"%s\": give a folder, such as target/fence."
+              .formatted(REPORT, get(REPORT).orElse("")));
+    }
+    return folder.map(Path::toAbsolutePath);
   }
 
   /** Returns whether there is a policy for the whole suite. */

@@ -1,10 +1,10 @@
 package dev.fence.testkit.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fence.SandboxException;
 import dev.fence.testkit.config.Configuration;
+import dev.fence.testkit.report.SuiteListener;
 import dev.fence.testkit.run.Fork;
+import dev.fence.testkit.run.ForkKind;
 import dev.fence.testkit.run.ForkSettings;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.junit.platform.engine.ConfigurationParameters;
 import org.junit.platform.engine.ExecutionRequest;
 
@@ -21,28 +22,51 @@ final class ClassRun {
   private final Selection selection;
   private final ExecutionRequest request;
   private final Configuration configuration;
+  private final Forks forks;
 
-  ClassRun(MirroredDescriptor testClass, Selection selection, ExecutionRequest request) {
+  /** A key is a kind of fork, or else the reason why there is none. */
+  private final Map<Object, List<MirroredDescriptor>> groups = new LinkedHashMap<>();
+
+  /** Reads the class's policies, and announces the forks that it will ask for. */
+  ClassRun(
+      MirroredDescriptor testClass,
+      Selection selection,
+      ExecutionRequest request,
+      ForkKinds kinds,
+      Forks forks) {
     this.testClass = testClass;
     this.selection = selection;
     this.request = request;
+    this.forks = forks;
     configuration = new Configuration(request.getConfigurationParameters()::get);
-  }
-
-  void run() {
-    // A key is a confinement, or else the reason why there is none.
-    Map<Object, List<MirroredDescriptor>> groups = new LinkedHashMap<>();
     Map<SandboxRequest, Object> resolved = new HashMap<>();
     for (MirroredDescriptor leaf : testClass.leaves().toList()) {
-      Object key = resolved.computeIfAbsent(leaf.demand, this::resolve);
+      Object key = resolved.computeIfAbsent(leaf.demand, demand -> resolve(kinds, demand));
       groups.computeIfAbsent(key, unused -> new ArrayList<>()).add(leaf);
     }
+    for (Object key : groups.keySet()) {
+      if (key instanceof ForkKind kind) {
+        forks.expect(kind);
+      }
+    }
+  }
+
+  private static Object resolve(ForkKinds kinds, SandboxRequest demand) {
+    try {
+      return kinds.of(demand);
+    } catch (RuntimeException e) {
+      return e;
+    }
+  }
+
+  void run(SuiteListener.@Nullable Run record) {
     Progress progress =
-        new Progress(testClass, List.copyOf(groups.values()), request.getEngineExecutionListener());
+        new Progress(
+            testClass, List.copyOf(groups.values()), request.getEngineExecutionListener(), record);
     groups.forEach(
         (key, leaves) -> {
-          if (key instanceof ForkSettings confinement) {
-            fork(confinement, leaves, progress);
+          if (key instanceof ForkKind kind) {
+            fork(kind, leaves, progress);
           } else {
             progress.abandon((Throwable) key);
           }
@@ -51,23 +75,15 @@ final class ClassRun {
     progress.end();
   }
 
-  private Object resolve(SandboxRequest demand) {
-    try {
-      return demand.resolve(configuration);
-    } catch (RuntimeException e) {
-      return e;
-    }
-  }
-
-  private void fork(ForkSettings confinement, List<MirroredDescriptor> leaves, Progress progress) {
+  private void fork(ForkKind kind, List<MirroredDescriptor> leaves, Progress progress) {
     Fork.Request wanted =
         new Fork.Request(
-            parameters(confinement),
+            parameters(kind.settings()),
             selection.selectorsFor(leaves),
             leaves.stream().map(leaf -> leaf.original.toString()).toList());
-    Events events = new Events(progress, request, confinement.failOnViolation());
+    progress.runsUnder(kind.settings().policy());
     try {
-      new Fork(confinement, wanted, events).run(requireNonNull(testClass.demand.testClass()));
+      forks.run(kind, wanted, new Events(progress, request, kind.settings().failOnViolation()));
       progress.failUnreported();
     } catch (SandboxException e) {
       if (e.reason() != SandboxException.Reason.UNSUPPORTED) {
@@ -84,7 +100,9 @@ final class ClassRun {
 
   private static SandboxException withHint(SandboxException e) {
     String hint =
-        "\nTo skip sandboxed tests on such hosts, set "
+        "\nTo run sandboxed tests without a protection, name it in "
+            + Configuration.WAIVE
+            + ". To skip them on such hosts, set "
             + Configuration.SKIP_IF_UNSUPPORTED
             + "=true.";
     return new SandboxException(e.reason(), e.getMessage() + hint, e.getCause());
@@ -94,7 +112,7 @@ final class ClassRun {
     ConfigurationParameters own = request.getConfigurationParameters();
     Map<String, String> parameters = new HashMap<>();
     own.keySet().forEach(key -> own.get(key).ifPresent(value -> parameters.put(key, value)));
-    if (confinement.failOnViolation()) {
+    if (confinement.failOnViolation() || configuration.reportFolder().isPresent()) {
       // The kernel tells when something was refused, not for which test. @Execution still
       // overrides.
       parameters.put(Schedule.PARALLEL + "mode.default", "same_thread");

@@ -9,6 +9,7 @@ import dev.fence.testkit.wire.Message;
 import dev.fence.testkit.wire.Sources;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
@@ -36,6 +37,11 @@ final class Events implements Fork.Listener {
   @Override
   public void refused(Violation violation) {
     progress.blame(violation, failOnViolation);
+  }
+
+  /** Notes that the fork has run other classes before. */
+  void followsOtherClasses() {
+    progress.followsOtherClasses();
   }
 
   @Override
@@ -87,8 +93,7 @@ final class Events implements Fork.Listener {
     }
     String mediaType = event.optionalText();
     try {
-      Path file =
-          request.getOutputDirectoryCreator().createOutputDirectory(test).resolve(name.normalize());
+      Path file = outputFolder(test).resolve(name.normalize());
       Files.createDirectories(requireNonNull(file.getParent()));
       Files.write(file, event.bytes());
       request
@@ -96,6 +101,20 @@ final class Events implements Fork.Listener {
           .fileEntryPublished(test, FileEntry.from(file, mediaType));
     } catch (IOException e) {
       progress.broke(new UncheckedIOException("A published file could not be saved", e));
+    }
+  }
+
+  /** JUnit 5.14 renamed the method by which 5.12 and 5.13 give this. */
+  private Path outputFolder(MirroredDescriptor test) throws IOException {
+    try {
+      Method getter = ExecutionRequest.class.getMethod("getOutputDirectoryProvider");
+      Method create =
+          getter.getReturnType().getMethod("createOutputDirectory", TestDescriptor.class);
+      return (Path) create.invoke(getter.invoke(request), test);
+    } catch (NoSuchMethodException removed) {
+      return request.getOutputDirectoryCreator().createOutputDirectory(test);
+    } catch (ReflectiveOperationException e) {
+      throw new IOException(e);
     }
   }
 }

@@ -1,8 +1,13 @@
 package dev.fence.testkit.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fence.testkit.config.Configuration;
+import dev.fence.testkit.report.SuiteListener;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.platform.engine.EngineDiscoveryRequest;
@@ -114,10 +119,26 @@ public final class FenceEngine implements TestEngine {
     listener.executionStarted(root);
     List<MirroredDescriptor> classes =
         root.getChildren().stream().map(MirroredDescriptor.class::cast).toList();
-    if (!classes.isEmpty()) {
+    listener.executionFinished(
+        root, classes.isEmpty() ? TestExecutionResult.successful() : run(classes, root, request));
+  }
+
+  private static TestExecutionResult run(
+      List<MirroredDescriptor> classes, Root root, ExecutionRequest request) {
+    Configuration configuration = new Configuration(request.getConfigurationParameters()::get);
+    SuiteListener.Run record = SuiteListener.currentRun().orElse(null);
+    ForkKinds kinds = new ForkKinds(configuration);
+    Forks forks = new Forks(configuration.sharesForks());
+    Map<MirroredDescriptor, ClassRun> runs = new HashMap<>();
+    classes.forEach(
+        each -> runs.put(each, new ClassRun(each, root.selection, request, kinds, forks)));
+    try {
       new Schedule(request, root.selection.tree)
-          .run(classes, testClass -> new ClassRun(testClass, root.selection, request).run());
+          .run(classes, each -> requireNonNull(runs.get(each)).run(record));
+    } finally {
+      forks.close();
     }
-    listener.executionFinished(root, TestExecutionResult.successful());
+    return forks.stray.conclude(
+        root, forks.result(), null, request.getEngineExecutionListener(), record);
   }
 }

@@ -1,6 +1,8 @@
 package dev.fence.testkit.engine;
 
+import dev.fence.Policy;
 import dev.fence.Violation;
+import dev.fence.testkit.report.SuiteListener;
 import dev.fence.testkit.run.ForkException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -48,6 +50,9 @@ final class Progress {
     /** The last fork that may have, so the launcher hears of its end no sooner. */
     int lastFork;
 
+    /** The rules under which a fork started it. */
+    @Nullable Policy policy;
+
     Said said = Said.NOTHING;
     Told told = Told.NOTHING;
     TestExecutionResult result = TestExecutionResult.successful();
@@ -62,15 +67,20 @@ final class Progress {
   private final Map<String, Entry> entries = new HashMap<>();
   private final Set<Entry> running = new LinkedHashSet<>();
   private final Entry root;
+  private final SuiteListener.@Nullable Run record;
   private int fork;
+  private @Nullable Policy policy;
+  private boolean followsOtherClasses;
   private @Nullable String rootSkipped;
   private @Nullable Throwable breakage;
 
   Progress(
       MirroredDescriptor testClass,
       List<List<MirroredDescriptor>> forks,
-      EngineExecutionListener listener) {
+      EngineExecutionListener listener,
+      SuiteListener.@Nullable Run record) {
     this.listener = listener;
+    this.record = record;
     Map<MirroredDescriptor, Integer> forkOf = new HashMap<>();
     for (int i = 0; i < forks.size(); i++) {
       for (MirroredDescriptor leaf : forks.get(i)) {
@@ -98,6 +108,16 @@ final class Progress {
     return entry;
   }
 
+  /** Notes the rules of the current fork. */
+  void runsUnder(Policy rules) {
+    policy = rules;
+  }
+
+  /** Notes that the current fork has run other classes before. */
+  void followsOtherClasses() {
+    followsOtherClasses = true;
+  }
+
   void register(String parentId, UniqueId id, MirroredDescriptor.Looks looks) {
     // Jupiter registers the whole tree of a class template's invocation before it starts any of it.
     Entry parent = find(parentId);
@@ -121,6 +141,7 @@ final class Progress {
   void start(String id) {
     Entry entry = next(id);
     entry.said = Said.STARTED;
+    entry.policy = policy;
     running.add(entry);
     tellStart(entry);
   }
@@ -172,6 +193,9 @@ final class Progress {
       suspects.add(root);
     }
     suspects.forEach(suspect -> suspect.blame.add(violation, fatal, suspects.size() > 1));
+    if (followsOtherClasses) {
+      suspects.forEach(suspect -> suspect.blame.followsOtherClasses());
+    }
   }
 
   /** Notes a failure that belongs to no test. */
@@ -205,6 +229,7 @@ final class Progress {
 
   void nextFork() {
     fork++;
+    followsOtherClasses = false;
     breakage = null;
     entries.values().forEach(entry -> entry.said = Said.NOTHING);
   }
@@ -249,8 +274,9 @@ final class Progress {
     if (entry.told == Told.STARTED) {
       entry.children.forEach(this::tellEnd);
       entry.told = Told.ENDED;
-      entry.blame.entries().forEach(note -> listener.reportingEntryPublished(entry.mirror, note));
-      listener.executionFinished(entry.mirror, entry.blame.applyTo(entry.result, entry.mirror));
+      listener.executionFinished(
+          entry.mirror,
+          entry.blame.conclude(entry.mirror, entry.result, entry.policy, listener, record));
     }
   }
 

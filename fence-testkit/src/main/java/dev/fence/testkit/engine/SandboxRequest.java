@@ -1,7 +1,5 @@
 package dev.fence.testkit.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fence.Policy;
 import dev.fence.SandboxException;
 import dev.fence.testkit.Sandboxed;
@@ -76,8 +74,8 @@ record SandboxRequest(
     return new SandboxRequest(testClass, bySuite, List.copyOf(all), wrong);
   }
 
-  /** Reads the policies. */
-  ForkSettings resolve(Configuration configuration) {
+  /** Reads the annotations' policies, and adds them to the suite's. */
+  ForkSettings resolve(Policy base) {
     if (misplaced != null) {
       throw new SandboxException(
           SandboxException.Reason.INVALID_INPUT,
@@ -85,13 +83,11 @@ record SandboxRequest(
               + misplaced.getName()
               + " alone. Move it to the class.");
     }
-    ForkSettings confinement = base(configuration, requireNonNull(testClass));
+    ForkSettings confinement = new ForkSettings(base, List.of(), true);
     for (Clause clause : clauses) {
       confinement = confinement.with(clause.rules(), clause.owner());
     }
-    return configuration.allowsFailing()
-        ? confinement
-        : new ForkSettings(confinement.policy(), confinement.jvmArgs(), false);
+    return confinement;
   }
 
   /** Returns a class and its supertypes, the farthest first. */
@@ -138,14 +134,5 @@ record SandboxRequest(
       }
     }
     return null;
-  }
-
-  /** Returns the confinement that annotations add to. */
-  private static ForkSettings base(Configuration configuration, Class<?> testClass) {
-    Policy policy =
-        configuration.covers(testClass.getName())
-            ? ForkSettings.named(configuration.get(Configuration.POLICY).orElseThrow(), testClass)
-            : Policy.defaults();
-    return new ForkSettings(policy, List.of(), true);
   }
 }

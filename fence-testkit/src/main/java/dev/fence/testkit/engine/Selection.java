@@ -3,6 +3,7 @@ package dev.fence.testkit.engine;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.fence.testkit.fork.ForkMain;
+import dev.fence.testkit.wire.Selectors;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -63,7 +64,7 @@ final class Selection {
       }
       for (DiscoverySelector selector : narrow) {
         if (!(selector instanceof UniqueIdSelector id)) {
-          selectors.add(selector.toIdentifier().orElseThrow().toString());
+          selectors.add(Selectors.describe((IterationSelector) selector));
         } else if (id.getUniqueId().hasPrefix(leaf.original)) {
           selectors.add(id.getUniqueId().toString());
         }

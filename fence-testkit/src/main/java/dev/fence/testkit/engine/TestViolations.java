@@ -1,9 +1,15 @@
 package dev.fence.testkit.engine;
 
+import dev.fence.Policy;
 import dev.fence.Violation;
+import dev.fence.testkit.config.Configuration;
+import dev.fence.testkit.report.SuiteListener;
+import dev.fence.testkit.report.SuiteReport;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.junit.platform.engine.EngineExecutionListener;
 import org.junit.platform.engine.TestDescriptor;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.reporting.ReportEntry;
@@ -14,10 +20,19 @@ final class TestViolations {
 
   private final Set<String> fatal = new LinkedHashSet<>();
   private final Set<String> tolerated = new LinkedHashSet<>();
+  private final Set<SuiteReport.Attempt> attempts = new LinkedHashSet<>();
   private boolean shared;
+  private boolean inSharedFork;
 
   void add(Violation violation, boolean isFatal, boolean isShared) {
     (isFatal ? fatal : tolerated).add(describe(violation));
+    attempts.add(
+        new SuiteReport.Attempt(
+            violation.kind().name(),
+            violation.operation(),
+            violation.target(),
+            violation.rule(),
+            violation.remedy()));
     shared |= isFatal && isShared;
   }
 
@@ -25,12 +40,33 @@ final class TestViolations {
     return !fatal.isEmpty();
   }
 
-  List<ReportEntry> entries() {
-    return tolerated.stream().map(line -> ReportEntry.from("fence.violation", line)).toList();
+  /** Notes that a thread or process of an earlier class could be the cause. */
+  void followsOtherClasses() {
+    inSharedFork = true;
+  }
+
+  /**
+   * Publishes what was tolerated, tells the report, and returns the node's final result.
+   *
+   * @param policy the rules under which a fork ran the node, if one did
+   */
+  TestExecutionResult conclude(
+      TestDescriptor node,
+      TestExecutionResult result,
+      @Nullable Policy policy,
+      EngineExecutionListener listener,
+      SuiteListener.@Nullable Run record) {
+    for (String line : tolerated) {
+      listener.reportingEntryPublished(node, ReportEntry.from("fence.violation", line));
+    }
+    if (record != null) {
+      record.note(node.getUniqueId(), new SuiteListener.Confinement(policy, List.copyOf(attempts)));
+    }
+    return applyTo(result, node);
   }
 
   /** The test's own failure is most likely an effect of the refusal, so it becomes the cause. */
-  TestExecutionResult applyTo(TestExecutionResult result, TestDescriptor node) {
+  private TestExecutionResult applyTo(TestExecutionResult result, TestDescriptor node) {
     if (fatal.isEmpty()) {
       return result;
     }
@@ -43,6 +79,10 @@ final class TestViolations {
     if (shared) {
       text.append("\nOther tests ran at the same time, and all of them fail for this.")
           .append(" Remove @Execution(CONCURRENT) to see which one it was.");
+    }
+    if (inSharedFork) {
+      text.append("\nThis JVM is shared, so a thread or shutdown hook of an earlier class may be")
+          .append(" the cause. Set " + Configuration.FORKS + "=per-class to see.");
     }
     AssertionError failure =
         new AssertionError(text.toString(), result.getThrowable().orElse(null));

@@ -3,8 +3,10 @@ package dev.fence.testkit.fork;
 import dev.fence.testkit.wire.Failures;
 import dev.fence.testkit.wire.Message;
 import dev.fence.testkit.wire.Message.Topic;
+import dev.fence.testkit.wire.Selectors;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.security.Security;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
@@ -12,7 +14,8 @@ import java.util.Set;
 import org.junit.platform.commons.JUnitException;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestEngine;
-import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.launcher.LauncherDiscoveryRequest;
+import org.junit.platform.launcher.LauncherSession;
 import org.junit.platform.launcher.PostDiscoveryFilter;
 import org.junit.platform.launcher.core.LauncherConfig;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
@@ -49,22 +52,37 @@ public final class ForkMain {
   public static void main(String[] arguments) throws IOException {
     running = true;
     Parent parent = new Parent(Path.of(arguments[0]));
+    // A cached refusal would hide the next test's attempt to reach the same host.
+    Security.setProperty("networkaddress.cache.negative.ttl", "0");
     Message request = parent.ask(Message.of(Topic.READY));
-    request.pairs().forEach(System::setProperty);
-    System.setOut(parent.stream(Topic.OUT));
-    System.setErr(parent.stream(Topic.ERR));
-    try {
-      run(request.pairs(), request.texts(), Set.copyOf(request.texts()), parent);
-    } catch (Throwable e) {
-      parent.tell(Failures.write(Message.of(Topic.BROKEN), e));
+    LauncherSession session = null;
+    for (; request.topic() == Topic.REQUEST; request = parent.ask(Message.of(Topic.DONE))) {
+      request.pairs().forEach(System::setProperty);
+      System.setOut(parent.stream(Topic.OUT));
+      System.setErr(parent.stream(Topic.ERR));
+      try {
+        session = session != null ? session : openSession();
+        session
+            .getLauncher()
+            .execute(
+                discovery(request.pairs(), request.texts(), Set.copyOf(request.texts())),
+                new Reporter(parent));
+      } catch (Throwable e) {
+        parent.tell(Failures.write(Message.of(Topic.BROKEN), e));
+      }
     }
-    parent.tell(Message.of(Topic.DONE));
+    int code = 0;
+    try (LauncherSession last = session) {
+      // Closing it calls the session's listeners.
+    } catch (Throwable e) {
+      e.printStackTrace();
+      code = 1;
+    }
     // Threads that the tests left behind must not keep the JVM alive.
-    System.exit(0);
+    System.exit(code);
   }
 
-  private static void run(
-      Map<String, String> parameters, List<String> selectors, Set<String> kept, Parent parent) {
+  private static LauncherSession openSession() {
     // The outer launcher has applied its filters, and its listeners write the reports.
     LauncherConfig config =
         LauncherConfig.builder()
@@ -74,6 +92,11 @@ public final class ForkMain {
             .enableTestExecutionListenerAutoRegistration(false)
             .addTestEngines(jupiter())
             .build();
+    return LauncherFactory.openSession(config);
+  }
+
+  private static LauncherDiscoveryRequest discovery(
+      Map<String, String> parameters, List<String> selectors, Set<String> kept) {
     PostDiscoveryFilter filter =
         test -> FilterResult.includedIf(kept.contains(test.getUniqueId().toString()));
     LauncherDiscoveryRequestBuilder request =
@@ -86,12 +109,6 @@ public final class ForkMain {
             .configurationParameter(
                 "junit.platform.reporting.output.dir",
                 Path.of(System.getProperty("java.io.tmpdir"), "junit-{uniqueNumber}").toString());
-    for (String selector : selectors) {
-      request.selectors(
-          selector.startsWith("[")
-              ? DiscoverySelectors.selectUniqueId(selector)
-              : DiscoverySelectors.parse(selector).orElseThrow());
-    }
-    LauncherFactory.create(config).execute(request.build(), new Reporter(parent));
+    return request.selectors(selectors.stream().map(Selectors::parse).toList()).build();
   }
 }

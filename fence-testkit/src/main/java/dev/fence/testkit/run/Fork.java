@@ -1,5 +1,7 @@
 package dev.fence.testkit.run;
 
+import dev.fence.Enforcement;
+import dev.fence.Protection;
 import dev.fence.Result;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
@@ -20,12 +22,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One sandboxed JVM that runs tests, from its start until nothing of it is left. */
-public final class Fork {
+/** One sandboxed JVM that runs classes of tests in turn, from its start until nothing is left. */
+public final class Fork implements Closeable {
   /** For shutdown hooks, after the last test. Surefire gives its own forks as long. */
   private static final Duration EXIT_PATIENCE = Duration.ofSeconds(30);
+
+  /** How many distinct violations a process keeps. */
+  private static final int MOST_VIOLATIONS = 1000;
+
+  /** Limits that a fork uses up, so that one class would pay for another. */
+  private static final List<Protection> BUDGETS =
+      List.of(Protection.TIME_LIMIT, Protection.CPU_TIME_LIMIT, Protection.OUTPUT_LIMIT);
 
   /** Takes what a fork does, on the thread that runs it. */
   public interface Listener {
@@ -42,100 +52,141 @@ public final class Fork {
 
   private record Act(Violation.Kind kind, String operation, String target, String rule) {}
 
-  private final ForkSettings confinement;
-  private final Request request;
-  private final Listener listener;
+  private final ForkSettings settings;
+  private final ScratchFolder scratch;
+  private final ChildSocket socket;
+  private final ForkPlan plan;
+  private final Sandbox sandbox;
+  private final SandboxedProcess process;
   private final Output output = new Output();
+  private final OutputStream out = output.to(() -> System.out);
+  private final OutputStream err = output.to(() -> System.err);
   private final Map<Act, Long> counts = new HashMap<>();
-  private boolean ready;
-  private boolean done;
+  private @Nullable FrameChannel link;
   private @Nullable Long deadline;
+  private @Nullable Boolean hasBudget;
+  private int served;
 
-  /** Prepares a fork. */
-  public Fork(ForkSettings confinement, Request request, Listener listener) {
-    this.confinement = confinement;
-    this.request = request;
-    this.listener = listener;
+  private Fork(ForkSettings settings, ScratchFolder scratch, ChildSocket socket, ForkPlan plan)
+      throws IOException {
+    this.settings = settings;
+    this.scratch = scratch;
+    this.socket = socket;
+    this.plan = plan;
+    sandbox = plan.sandbox();
+    process =
+        sandbox.start(
+            plan.command()
+                .stdin("")
+                .stdout(output.to(() -> System.out))
+                .stderr(output.to(() -> System.err)));
   }
 
   /**
-   * Runs it to its end.
+   * Starts a fork, which the caller closes.
    *
    * @throws dev.fence.SandboxException if it cannot start
-   * @throws ForkException if it did not end in order
    */
-  public void run(Class<?> testClass) throws IOException {
-    try (ScratchFolder scratch = new ScratchFolder();
-        ChildSocket server = new ChildSocket(scratch.socket)) {
-      ForkPlan plan = new ForkPlan(confinement, testClass, scratch);
-      try (Closeable coverage = () -> Coverage.merge(plan.coverage());
-          Sandbox sandbox = plan.sandbox()) {
-        follow(
-            sandbox.start(
-                plan.command()
-                    .stdin("")
-                    .stdout(output.to(() -> System.out))
-                    .stderr(output.to(() -> System.err))),
-            server);
+  public static Fork start(ForkKind kind) throws IOException {
+    ScratchFolder scratch = new ScratchFolder();
+    ChildSocket socket = null;
+    try {
+      socket = new ChildSocket(scratch.socket);
+      return new Fork(kind.settings(), scratch, socket, new ForkPlan(kind, scratch));
+    } catch (IOException | RuntimeException | Error e) {
+      try (scratch;
+          Closeable opened = socket) {
+        throw e;
       }
     }
   }
 
-  private void follow(SandboxedProcess process, ChildSocket server) {
+  /** Returns how many requests it has been given. */
+  public int served() {
+    return served;
+  }
+
+  /** Returns whether it can run another class as if that were its first. */
+  public boolean isReusable() {
+    if (hasBudget == null) {
+      Enforcement held = sandbox.enforcement();
+      hasBudget =
+          BUDGETS.stream()
+              .map(held::level)
+              .anyMatch(
+                  level ->
+                      level != Enforcement.Level.NOT_REQUESTED
+                          && level != Enforcement.Level.WAIVED);
+    }
+    return process.isAlive() && !hasBudget && counts.size() < MOST_VIOLATIONS;
+  }
+
+  /** Returns what was refused while it waited, and starts the count of violations afresh. */
+  public List<Violation> violationsSinceLastClass() {
+    List<Violation> stray = newIn(process.drainViolations());
+    counts.clear();
+    return stray;
+  }
+
+  /**
+   * Runs the tests of a request.
+   *
+   * @throws ForkException if the JVM ended first, or had to be killed
+   */
+  public void serve(Request request, Listener listener) {
     RuntimeException rejected = null;
-    try (FrameChannel link = server.accept(process, this::isOverdue)) {
-      converse(link, process);
+    try {
+      FrameChannel channel = link != null ? link : greet();
+      requestMessage(request).sendTo(channel);
+      served++;
+      converse(channel, listener);
+      return;
     } catch (IOException gone) {
       // How the process ended says more than how the socket did.
     } catch (RuntimeException e) {
       rejected = e;
       process.destroyForcibly();
     }
-    boolean killed = !awaitExit(process);
+    var unused = endsByItself();
     Result result = process.result();
-    if (!ready) {
+    if (served == 0) {
       throw failure("did not start: " + result, null);
     }
-    tellNew(result.violations());
-    String end =
-        "exit code " + result.exitCode() + result.limit().map(l -> ", " + l + " limit").orElse("");
+    newIn(result.violations()).forEach(listener::refused);
     if (rejected != null) {
-      throw failure("sent a message that makes no sense, and was killed", rejected);
-    } else if (!done) {
-      throw failure("ended before its tests had (" + end + "), by System.exit or a crash", null);
-    } else if (killed) {
-      throw failure("was killed, since its shutdown hooks outlasted the tests by 30 s", null);
-    } else if (result.violationsTruncated() && confinement.failOnViolation()) {
-      throw failure("had too many violations to record, so later tests may have hidden some", null);
-    } else if (result.exitCode() != 0) {
-      throw failure("failed after its last test (" + end + ")", null);
+      throw nonsense(rejected);
     }
+    String cause = result.limit().isPresent() ? "" : ", by System.exit or a crash";
+    throw failure("ended before its tests had (" + describeEnd(result) + ")" + cause, null);
   }
 
-  private void converse(FrameChannel link, SandboxedProcess process) throws IOException {
-    if (Message.receive(link).topic() != Topic.READY) {
+  private FrameChannel greet() throws IOException {
+    FrameChannel channel = socket.accept(process, this::isOverdue);
+    link = channel;
+    if (Message.receive(channel).topic() != Topic.READY) {
       throw new IllegalArgumentException("it did not begin with a greeting");
     }
     // No code of the tests has run yet, so whatever was refused is the JVM's own noise.
-    var unused = newIn(process.violations());
-    ready = true;
-    requestMessage().sendTo(link);
-    OutputStream out = output.to(() -> System.out);
-    OutputStream err = output.to(() -> System.err);
+    var unused = violationsSinceLastClass();
+    return channel;
+  }
+
+  /** Passes on what the fork says, until it is done with its request. */
+  private void converse(FrameChannel channel, Listener listener) throws IOException {
     while (true) {
-      Message message = Message.receive(link);
+      Message message = Message.receive(channel);
       switch (message.topic()) {
         case OUT -> out.write(message.bytes());
         case ERR -> err.write(message.bytes());
         case DONE -> {
-          done = true;
-          startCountdown();
+          newIn(process.violations()).forEach(listener::refused);
+          return;
         }
         case STARTED, FINISHED -> {
           // A refusal is recorded before the refused call returns, so none can arrive late.
-          tellNew(process.violations());
+          newIn(process.violations()).forEach(listener::refused);
           listener.happened(message);
-          Message.of(Topic.PROCEED).sendTo(link);
+          Message.of(Topic.PROCEED).sendTo(channel);
         }
         default -> listener.happened(message);
       }
@@ -143,7 +194,52 @@ public final class Fork {
     }
   }
 
-  private Message.Builder requestMessage() {
+  /**
+   * Lets the JVM exit, and tells what was refused on the way.
+   *
+   * @throws ForkException if it did not end in order
+   */
+  public void finish(Consumer<Violation> refused) {
+    RuntimeException rejected = null;
+    startCountdown();
+    try {
+      if (link != null) {
+        Message.of(Topic.END).sendTo(link);
+        printUntilGone(link);
+      }
+    } catch (IOException gone) {
+      // That is what it was asked to do.
+    } catch (RuntimeException e) {
+      rejected = e;
+      process.destroyForcibly();
+    }
+    boolean killed = !endsByItself();
+    Result result = process.result();
+    newIn(result.violations()).forEach(refused);
+    if (rejected != null) {
+      throw nonsense(rejected);
+    } else if (killed) {
+      throw failure("was killed, since its shutdown hooks outlasted the tests by 30 s", null);
+    } else if (result.violationsTruncated() && settings.failOnViolation()) {
+      throw failure("had too many violations to record, so later tests may have hidden some", null);
+    } else if (result.exitCode() != 0) {
+      throw failure("failed after its last test (" + describeEnd(result) + ")", null);
+    }
+  }
+
+  private void printUntilGone(FrameChannel channel) throws IOException {
+    while (true) {
+      Message message = Message.receive(channel);
+      switch (message.topic()) {
+        case OUT -> out.write(message.bytes());
+        case ERR -> err.write(message.bytes());
+        default -> throw new IllegalArgumentException("an event came after the last test");
+      }
+      checkDeadline();
+    }
+  }
+
+  private Message.Builder requestMessage(Request request) {
     Map<String, String> properties = new HashMap<>();
     for (String name : System.getProperties().stringPropertyNames()) {
       properties.put(name, System.getProperty(name, ""));
@@ -152,8 +248,8 @@ public final class Fork {
     Map<String, String> parameters = new HashMap<>(request.parameters());
     parameters.entrySet().removeAll(properties.entrySet());
     return Message.of(Topic.REQUEST)
-        .pairs(JvmOptions.inherited(properties, confinement.jvmArgs()))
-        .pairs(JvmOptions.inherited(parameters, confinement.jvmArgs()))
+        .pairs(served == 0 ? JvmOptions.inherited(properties, settings.jvmArgs()) : Map.of())
+        .pairs(JvmOptions.inherited(parameters, settings.jvmArgs()))
         .texts(request.selectors())
         .texts(request.kept());
   }
@@ -175,32 +271,45 @@ public final class Fork {
     return deadline;
   }
 
-  /** Returns whether it ended by itself. If not, it is being killed. */
-  private boolean awaitExit(Process process) {
+  /** Waits for the exit. If that does not come, the JVM is being killed. */
+  private boolean endsByItself() {
     try {
+      if (link != null) {
+        link.close(); // A JVM that waits for an answer halts at this.
+      }
       if (process.waitFor(startCountdown() - System.nanoTime(), TimeUnit.NANOSECONDS)) {
         return true;
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    } catch (IOException e) {
+      // Then it cannot be told to halt.
     }
     process.destroyForcibly();
     return false;
   }
 
-  private void tellNew(List<Violation> violations) {
-    newIn(violations).forEach(listener::refused);
-  }
-
   private List<Violation> newIn(List<Violation> violations) {
     List<Violation> fresh = new ArrayList<>();
     for (Violation v : violations) {
-      Long before = counts.put(new Act(v.kind(), v.operation(), v.target(), v.rule()), v.count());
-      if (!v.harmless() && (before == null || before < v.count())) {
-        fresh.add(v);
+      if (!v.harmless()) {
+        Long before = counts.put(new Act(v.kind(), v.operation(), v.target(), v.rule()), v.count());
+        if (before == null || before < v.count()) {
+          fresh.add(v);
+        }
       }
     }
     return fresh;
+  }
+
+  private static String describeEnd(Result result) {
+    return "exit code "
+        + result.exitCode()
+        + result.limit().map(limit -> ", " + limit + " limit").orElse("");
+  }
+
+  private ForkException nonsense(RuntimeException rejected) {
+    return failure("sent a message that makes no sense, and was killed", rejected);
   }
 
   private ForkException failure(String what, @Nullable Throwable cause) {
@@ -212,5 +321,16 @@ public final class Fork {
                 ? ". It printed nothing."
                 : ". Its last output:\n" + last.indent(2).stripTrailing()),
         cause);
+  }
+
+  /** Kills what still lives, takes over its coverage and removes its files. */
+  @Override
+  public void close() throws IOException {
+    try (scratch;
+        socket;
+        Closeable channel = link;
+        Closeable coverage = () -> Coverage.merge(plan.coverage())) {
+      sandbox.close();
+    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.fence.testkit.run;
 
 import dev.fence.Command;
+import dev.fence.Protection;
 import dev.fence.RemedyStyle;
 import dev.fence.Sandbox;
 import dev.fence.jvm.ClassPath;
@@ -14,10 +15,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.junit.platform.launcher.Launcher;
 
 /** The command and the sandbox of a JVM that is like this one. */
 final class ForkPlan {
+  private final ForkKind kind;
   private final ForkSettings confinement;
   private final ScratchFolder scratch;
   private final JavaProgram program;
@@ -26,8 +27,9 @@ final class ForkPlan {
   /** The only part of the scratch folder that the fork may write. */
   private final Path writable;
 
-  ForkPlan(ForkSettings confinement, Class<?> testClass, ScratchFolder scratch) {
-    this.confinement = confinement;
+  ForkPlan(ForkKind kind, ScratchFolder scratch) {
+    this.kind = kind;
+    confinement = kind.settings();
     this.scratch = scratch;
     writable = scratch.folder.resolve("out");
     List<String> inherited =
@@ -37,7 +39,7 @@ final class ForkPlan {
     measuresCoverage = !redirected.equals(inherited);
     List<String> options = new ArrayList<>(JvmOptions.CONFINED);
     // Surefire enables assertions with a call, which leaves no option to inherit.
-    if (testClass.desiredAssertionStatus()
+    if (kind.assertions()
         && inherited.stream().noneMatch(option -> option.matches("-(ea|enableassertions).*"))) {
       options.add("-ea");
     }
@@ -50,8 +52,7 @@ final class ForkPlan {
     program =
         new JavaProgram(
             options,
-            // Surefire supplies the launcher, but leaves it out of the class path property.
-            ClassPath.of(testClass, ForkMain.class, Launcher.class),
+            kind.classPath(),
             ForkMain.class.getName(),
             List.of(scratch.socket.toString()),
             List.of(),
@@ -73,6 +74,7 @@ final class ForkPlan {
     Sandbox.Builder builder =
         Sandbox.builder()
             .policy(confinement.policy())
+            .waive(kind.waived().toArray(Protection[]::new))
             .remedyStyle(RemedyStyle.ANNOTATION)
             .allowRead(scratch.folder)
             .allowUnixSocket(scratch.socket)
@@ -84,13 +86,15 @@ final class ForkPlan {
       builder.reportReads();
     }
     // A grant can cost a mount, and would open a denied folder: so only for what is out of sight.
-    try (Sandbox trial = builder.build()) {
-      for (Path file : program.neededFiles()) {
-        if (!trial.checkRead(file).allowed()) {
-          builder.allowRead(file);
-        }
-      }
+    Sandbox trial = builder.build();
+    Path[] hidden =
+        program.neededFiles().stream()
+            .filter(file -> !trial.checkRead(file).allowed())
+            .toArray(Path[]::new);
+    if (hidden.length == 0) {
+      return trial;
     }
-    return builder.build();
+    trial.close();
+    return builder.allowRead(hidden).build();
   }
 }

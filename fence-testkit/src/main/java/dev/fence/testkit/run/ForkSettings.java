@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.fence.Policy;
 import dev.fence.Sandbox;
 import dev.fence.SandboxException;
+import dev.fence.config.json.JsonWriter;
 import dev.fence.testkit.Sandboxed;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** How tests are to be confined. Those of one class that have equal values share a fork. */
 public record ForkSettings(Policy policy, List<String> jvmArgs, boolean failOnViolation) {
@@ -41,12 +43,23 @@ public record ForkSettings(Policy policy, List<String> jvmArgs, boolean failOnVi
         .allowRead(rules.allowRead())
         .denyRead(rules.denyRead())
         .allowDomain(rules.allowDomain())
+        .denyDomain(rules.denyDomain())
         .allowLocalPort(rules.allowLocalPort())
         .denyWrite(rules.denyWrite())
         .allowUnixSocket(rules.allowUnixSocket())
         .denyCommand(rules.denyCommand());
     if (rules.allowPty()) {
       builder.allowPty();
+    }
+    limit(builder, "timeout", "timeout", rules.timeout());
+    limit(builder, "limitMemory", "memory", rules.limitMemory());
+    limit(builder, "limitCpuTime", "cpuTime", rules.limitCpuTime());
+    limit(builder, "limitFileSize", "fileSize", rules.limitFileSize());
+    if (rules.limitProcesses() != 0) {
+      builder.limitProcesses(rules.limitProcesses());
+    }
+    if (rules.limitCpus() != 0) {
+      builder.limitCpus(rules.limitCpus());
     }
     List<String> options = new ArrayList<>(jvmArgs);
     for (String option : rules.jvmArgs()) {
@@ -56,6 +69,23 @@ public record ForkSettings(Policy policy, List<String> jvmArgs, boolean failOnVi
       options.add(option);
     }
     return new ForkSettings(builder.toPolicy(), List.copyOf(options), rules.failOnViolation());
+  }
+
+  /** Attributes take times and sizes just as a policy file does, so its reader reads them. */
+  private static void limit(Sandbox.Builder builder, String attribute, String key, String value) {
+    try {
+      if (!value.isEmpty()) {
+        builder.policy(Policy.parse(JsonWriter.write(Map.of("limits", Map.of(key, value)))));
+      }
+    } catch (SandboxException e) {
+      String problem = String.valueOf(e.getMessage()).replaceFirst("^[^:]*:\\d+: ", "");
+      throw invalid("@Sandboxed(" + attribute + "): " + problem);
+    }
+  }
+
+  /** Returns these settings, except that a violation fails no test. */
+  public ForkSettings tolerant() {
+    return new ForkSettings(policy, jvmArgs, false);
   }
 
   /** Returns whether the policy hides anything. */

@@ -47,8 +47,10 @@ public final class Message {
     ERR,
     /** A failure of the engine or launcher, which belongs to no test. */
     BROKEN,
-    /** Nothing is left to run. */
-    DONE
+    /** Nothing is left of the request. Waits for an answer: another request, or the end. */
+    DONE,
+    /** To the fork: no more requests will come. */
+    END
   }
 
   /** Collects the fields of a message. */

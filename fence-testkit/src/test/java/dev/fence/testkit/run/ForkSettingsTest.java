@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fence.Policy;
 import dev.fence.Sandbox;
 import dev.fence.testkit.Sandboxed;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -14,6 +15,14 @@ class ForkSettingsTest {
       policy = "classpath:dev/fence/testkit/grant.json",
       allowWrite = "w",
       allowRead = "r",
+      denyWrite = "n",
+      denyDomain = "ads.test",
+      timeout = "300s",
+      limitMemory = "1024",
+      limitProcesses = 99,
+      limitCpus = 0.5,
+      limitCpuTime = "9s",
+      limitFileSize = "2048",
       denyRead = "d",
       allowDomain = "shop.test",
       allowLocalPort = 5432,
@@ -30,6 +39,14 @@ class ForkSettingsTest {
             .template("code")
             .allowWrite("target/testkit/by-policy", "w")
             .allowRead("r")
+            .denyWrite("n")
+            .denyDomain("ads.test")
+            .timeout(Duration.ofMinutes(5))
+            .limitMemory(1024)
+            .limitProcesses(99)
+            .limitCpus(0.5)
+            .limitCpuTime(Duration.ofSeconds(9))
+            .limitFileSize(2048)
             .denyRead("d")
             .allowDomain("shop.test")
             .allowLocalPort(5432)
