@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "launcher.h"
+#include "broker.h"
 
 /* Spelt out, because the build machine's headers may be older than the kernel. */
 enum {
@@ -25,6 +25,7 @@ enum {
   RULE_PATH_BENEATH = 1,
   ACCESS_FS_WRITE_FILE = 1 << 1,
   ACCESS_FS_READ_FILE = 1 << 2,
+  ACCESS_FS_READS = 1 << 0 | 1 << 2 | 1 << 3,
   ACCESS_FS_TRUNCATE = 1 << 14,
   SET_MODE_FILTER = 1,
   FILTER_FLAG_SPEC_ALLOW = 1 << 2,
@@ -74,55 +75,102 @@ void confine_drop_capabilities(void) {
   must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
 }
 
+/*
+ * The broker has one ruleset, and the command a second inside it. So the broker can read the
+ * command's memory, while the command can neither trace nor signal the broker.
+ */
+static int broker_rules = -1, command_rules = -1;
+static uint64_t command_rights;
+
 static long add_rule(int ruleset, int fd, uint64_t access) {
   struct path_beneath rule = {.allowed_access = access, .parent_fd = fd};
   return access ? syscall(NR_LANDLOCK_ADD_RULE, ruleset, RULE_PATH_BENEATH, &rule, 0) : 0;
 }
 
+static long grant(int fd, uint64_t access, bool to_command) {
+  long result = add_rule(broker_rules, fd, access);
+  return result == 0 && to_command ? add_rule(command_rules, fd, access & command_rights) : result;
+}
+
 /* Lets /dev/stdout and its kin be opened again, for no more than they are open for. */
-static void allow_streams(int ruleset, uint64_t file_rights) {
-  for (int fd = 0; fd < 3; fd++) {
+static void allow_streams(uint64_t file_rights) {
+  for (int stream = 0; stream < 3; stream++) {
+    int fd = terminal_stream(stream);
     struct stat file;
     if (fstat(fd, &file) < 0 || S_ISDIR(file.st_mode)) continue;
     int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
     uint64_t access = (mode == O_WRONLY ? 0 : ACCESS_FS_READ_FILE) |
                       (mode == O_RDONLY ? 0 : ACCESS_FS_WRITE_FILE | ACCESS_FS_TRUNCATE);
-    add_rule(ruleset, fd, access & file_rights); /* A pipe takes no rule, and needs none. */
+    grant(fd, access & file_rights, true); /* A pipe takes no rule, and needs none. */
   }
 }
 
-static void apply_landlock(const struct item *attributes) {
-  int ruleset = must(syscall(NR_LANDLOCK_CREATE_RULESET, attributes->data, attributes->length, 0),
-                     "make the Landlock ruleset");
-  EACH(path, ITEM_LANDLOCK_PATH) {
-    /* A path that has gone, or has become a symlink, is left ungranted. */
-    int fd = open(path->data, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    struct stat file;
-    if (fd < 0) continue;
-    must(fstat(fd, &file), path->data);
-    uint64_t access = S_ISDIR(file.st_mode) ? path->value : path->value & attributes->value;
-    if (!S_ISLNK(file.st_mode) && add_rule(ruleset, fd, access) < 0 && errno != EBADFD) {
-      fail(path->data);
-    }
-    close(fd);
+static void allow_path(const struct item *path, uint64_t file_rights) {
+  /* A path that has gone, or has become a symlink, is left ungranted. */
+  int fd = open(path->data, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+  struct stat file;
+  if (fd < 0) return;
+  must(fstat(fd, &file), path->data);
+  uint64_t access = S_ISDIR(file.st_mode) ? path->value : path->value & file_rights;
+  if (!S_ISLNK(file.st_mode) && grant(fd, access, path->tag == ITEM_LANDLOCK_PATH) < 0 && errno != EBADFD) {
+    fail(path->data);
   }
-  allow_streams(ruleset, attributes->value);
+  close(fd);
+}
+
+static int make_ruleset(const struct item *attributes) {
+  return must(syscall(NR_LANDLOCK_CREATE_RULESET, attributes->data, attributes->length, 0),
+              "make the Landlock ruleset");
+}
+
+static void enforce(int ruleset) {
   must(syscall(NR_LANDLOCK_RESTRICT_SELF, ruleset, 0), "apply Landlock");
   close(ruleset);
 }
 
-static int install_filter(const struct item *filter) {
+void confine_broker(void) {
+  leftovers_open_cgroups();
+  EACH(layer, ITEM_COMMAND_LANDLOCK) {
+    command_rules = make_ruleset(layer);
+    command_rights = *(const uint64_t *)layer->data & ACCESS_FS_READS;
+    int root = must(open("/", O_PATH | O_CLOEXEC), "open the root");
+    must(add_rule(command_rules, root, layer->value), "make the Landlock ruleset");
+    close(root);
+  }
+  EACH(attributes, ITEM_LANDLOCK) {
+    broker_rules = make_ruleset(attributes);
+    EACH(path, ITEM_LANDLOCK_PATH) allow_path(path, attributes->value);
+    EACH(path, ITEM_BROKER_PATH) allow_path(path, attributes->value);
+    allow_streams(attributes->value);
+    enforce(broker_rules);
+  }
+}
+
+void confine_release(void) {
+  leftovers_close_cgroups(false);
+  if (command_rules >= 0) close(command_rules);
+}
+
+/* Gives the listener to the broker, and returns it. */
+static int install_filter(const struct item *filter, int broker) {
   struct sock_fprog program = {.len = (unsigned short)(filter->length / sizeof(struct sock_filter)),
                                .filter = (struct sock_filter *)filter->data};
   unsigned flags = FILTER_FLAG_SPEC_ALLOW;
-  if (!filter->value) {
+  const struct item *mode = plan_next(ITEM_BROKER, NULL);
+  if (!mode) {
     must(syscall(SYS_seccomp, SET_MODE_FILTER, flags, &program), "install the seccomp filter");
     return -1;
   }
   flags |= FILTER_FLAG_NEW_LISTENER;
-  long fd = syscall(SYS_seccomp, SET_MODE_FILTER, flags | FILTER_FLAG_WAIT_KILLABLE_RECV, &program);
-  if (fd < 0 && errno == EINVAL) fd = syscall(SYS_seccomp, SET_MODE_FILTER, flags, &program);
-  return must(fd, "install the seccomp listener");
+  struct message message = {.a = (int32_t)(mode->value & INTERRUPTIBLE)};
+  long fd = syscall(SYS_seccomp, SET_MODE_FILTER, flags | (message.a ? 0 : FILTER_FLAG_WAIT_KILLABLE_RECV), &program);
+  if (fd < 0 && errno == EINVAL) {
+    message.a = INTERRUPTIBLE;
+    fd = syscall(SYS_seccomp, SET_MODE_FILTER, flags, &program);
+  }
+  int listener = must(fd, "install the seccomp listener");
+  if (!send_with(broker, &(struct iovec){&message, sizeof message}, 1, &listener, 1)) fail("start the broker");
+  return listener;
 }
 
 static void reset_signals(void) {
@@ -132,7 +180,7 @@ static void reset_signals(void) {
   must(sigprocmask(SIG_SETMASK, &none, NULL), "unblock signals");
 }
 
-void confine_and_exec(void) {
+void confine_and_exec(int broker) {
   const struct item *program = plan_next(ITEM_PROGRAM, NULL);
   const struct item *filter = plan_next(ITEM_FILTER, NULL);
   errno = EPROTO;
@@ -142,17 +190,17 @@ void confine_and_exec(void) {
 
   must(setsid(), "start a session");
   terminal_attach();
-  leftovers_join_cgroups();
+  leftovers_close_cgroups(true);
   reset_signals();
   syscall(NR_CLOSE_RANGE, 3, ~0u, CLOSE_RANGE_ON_EXEC); /* Ours are marked already. */
   EACH(directory, ITEM_DIRECTORY) must(chdir(directory->data), "enter the working directory");
   EACH(limit, ITEM_RLIMIT) {
     must(setrlimit((int)limit->value, (const struct rlimit *)limit->data), "set a limit");
   }
-  EACH(attributes, ITEM_LANDLOCK) apply_landlock(attributes);
-  /* The supervisor reads the arguments of the exec below from our memory. */
+  if (command_rules >= 0) enforce(command_rules);
+  /* The broker reads the arguments of the exec below from our memory. */
   must(prctl(PR_SET_DUMPABLE, 1), "become dumpable");
-  control_hand_over(MSG_COMMAND, install_filter(filter));
+  control_hand_over(MSG_COMMAND, install_filter(filter, broker));
 
   execve(program->data, argv, envp);
   if (errno == ENOEXEC) { /* a script with no #! line, which execvp would run too */

@@ -110,8 +110,7 @@ static int watch_signals(void) {
 static pid_t start_command(void) {
   int executed[2];
   must(pipe2(executed, O_CLOEXEC), "make a pipe");
-  pid_t command = must(fork(), "fork");
-  if (command == 0) confine_and_exec();
+  pid_t command = broker_start_command();
   close(executed[1]);
   char ignored;
   while (read(executed[0], &ignored, 1) < 0 && errno == EINTR) continue;
@@ -131,8 +130,8 @@ static bool terminating;
 /* The command is 0 once it has ended. */
 static enum ending obey(pid_t command) {
   struct message message;
-  int unused;
-  if (!control_receive(&message, &unused)) return KILLED;
+  int attached;
+  if (!control_receive(&message, &attached)) return KILLED;
   switch (message.type) {
     case MSG_SIGNAL:
       if (command && (message.a != SIGWINCH || !terminal_follow_size())) {
@@ -145,6 +144,9 @@ static enum ending obey(pid_t command) {
       return RUNNING;
     case MSG_RESIZE:
       terminal_resize(message.a, (int)message.b);
+      return RUNNING;
+    case MSG_RULES:
+      broker_replace_rules(attached);
       return RUNNING;
     case MSG_SOCKET:
       network_make_socket(message.a);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <sys/uio.h>
 
 /* control.c: the connection to the JVM. */
 
@@ -15,11 +16,13 @@ enum message_type {
   MSG_TERMINATE, /* TERM to the whole tree, which then has a grace period after the command */
   MSG_RESIZE, /* a: columns; b: rows */
   MSG_SOCKET, /* a: family. Answered in kind, with the descriptor if one could be made */
+  MSG_RULES,  /* with a new table of plain paths for the broker */
   MSG_WRAPPER_LOG,
   MSG_PROXY_SOCKET,
   MSG_DNS_SOCKET,
   MSG_ROOT,     /* with the sandbox's root folder */
   MSG_TERMINAL, /* a: its number in /dev/pts */
+  MSG_BROKER,   /* with the JVM's end of the broker's channel */
   MSG_COMMAND,  /* sent by the command's process, with the seccomp listener if there is one */
   MSG_STARTED,
   MSG_FAILED, /* a: errno; text: the step */
@@ -37,6 +40,9 @@ struct message {
 extern int control_fd;
 extern uint64_t control_cookie;
 
+/* These two serve any socket that carries messages. At most two descriptors go, and one comes. */
+bool send_with(int socket, struct iovec *parts, size_t count, const int *fds, size_t fd_count);
+ssize_t receive_with(int socket, void *into, size_t size, int *fd);
 bool control_send(struct message message, int fd);
 /* Sends a descriptor and closes it. */
 void control_hand_over(enum message_type type, int fd);
@@ -56,7 +62,10 @@ enum item_tag {
   ITEM_DNS,      /* data: an IPv4 socket address */
   ITEM_LANDLOCK, /* data: struct landlock_ruleset_attr; value: the rights that apply to files */
   ITEM_LANDLOCK_PATH,
-  ITEM_FILTER, /* data: the BPF program; value: whether it needs a listener */
+  ITEM_BROKER_PATH,      /* as ITEM_LANDLOCK_PATH, but the command's own layer leaves it out */
+  ITEM_COMMAND_LANDLOCK, /* data: that layer's attributes; value: the rights that it grants everywhere */
+  ITEM_BROKER,           /* data: the table of plain paths; value: enum broker_mode */
+  ITEM_FILTER, /* data: the BPF program */
   ITEM_COOKIE,
   ITEM_RLIMIT, /* data: struct rlimit; value: the resource */
   ITEM_CAPABILITIES,
@@ -96,12 +105,23 @@ void network_make_socket(int family);
 void confine_close_inherited(void);
 void confine_seal_devices(void);
 void confine_drop_capabilities(void);
-_Noreturn void confine_and_exec(void);
+/* Puts this thread under the Landlock rules, and prepares what the command then cannot. */
+void confine_broker(void);
+/* Closes what was prepared, once the command has been forked. */
+void confine_release(void);
+/* Takes the socket on which the broker waits for the seccomp listener. */
+_Noreturn void confine_and_exec(int broker);
+
+/* broker.c */
+pid_t broker_start_command(void);
+void broker_replace_rules(int file);
 
 /* terminal.c */
 bool terminal_is_ours(void);
 /* Returns whether the command gets a pseudo-terminal. */
 bool terminal_open(bool adopt);
+/* Returns the descriptor that will be one of the command's streams. */
+int terminal_stream(int fd);
 void terminal_attach(void);
 void terminal_start_relay(void);
 void terminal_resize(int columns, int rows);
@@ -118,7 +138,9 @@ void tree_kill(pid_t command, int *status);
 /* leftovers.c: what the JVM made for the command, and cannot remove if it is killed. */
 int leftovers_open(void);
 void leftovers_adopt(int first_fd);
-void leftovers_join_cgroups(void);
+void leftovers_open_cgroups(void);
+/* Closes the cgroups' lists of members, which the command first joins. */
+void leftovers_close_cgroups(bool join);
 void leftovers_remove(void);
 
 #endif

@@ -3,6 +3,7 @@
  * outside the sandbox, where they are writable, as a run of descriptors in the order of the plan.
  */
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,10 +12,12 @@
 
 #include "launcher.h"
 
-enum { FIRST_FD = 64, MAX_DEPTH = 256 };
+enum { FIRST_FD = 64, MAX_DEPTH = 256, MAX_CGROUPS = 8 };
 
 static const enum item_tag KINDS[] = {ITEM_CGROUP, ITEM_TEMP_FOLDER};
 static int first = -1;
+static int members[MAX_CGROUPS];
+static size_t cgroup_count;
 
 static const char *name_of(const struct item *folder) { return strrchr(folder->data, '/') + 1; }
 
@@ -39,14 +42,21 @@ void leftovers_adopt(int first_fd) {
   }
 }
 
-void leftovers_join_cgroups(void) {
+void leftovers_open_cgroups(void) {
   int parent = first;
   EACH(cgroup, ITEM_CGROUP) {
     int folder = must(openat(parent++, name_of(cgroup), O_PATH | O_CLOEXEC), "find the cgroup");
-    int members = must(openat(folder, "cgroup.procs", O_WRONLY | O_CLOEXEC), "open the cgroup");
-    must(write(members, "0", 1), "join the cgroup");
-    close(members);
+    errno = E2BIG;
+    if (cgroup_count == MAX_CGROUPS) fail("open the cgroup");
+    members[cgroup_count++] = must(openat(folder, "cgroup.procs", O_WRONLY | O_CLOEXEC), "open the cgroup");
     close(folder);
+  }
+}
+
+void leftovers_close_cgroups(bool join) {
+  for (size_t i = 0; i < cgroup_count; i++) {
+    if (join) must(write(members[i], "0", 1), "join the cgroup");
+    close(members[i]);
   }
 }
 

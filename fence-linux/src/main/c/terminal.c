@@ -58,12 +58,12 @@ bool terminal_open(bool adopt) {
   return true;
 }
 
+int terminal_stream(int fd) { return slave >= 0 && (!adopted || isatty(fd)) ? slave : fd; }
+
 void terminal_attach(void) {
   if (slave < 0) return;
   must(ioctl(slave, TIOCSCTTY, 0), "take the terminal");
-  for (int fd = 0; fd < 3; fd++) {
-    if (!adopted || isatty(fd)) must(dup2(slave, fd), "attach the terminal");
-  }
+  for (int fd = 0; fd < 3; fd++) must(dup2(terminal_stream(fd), fd), "attach the terminal");
 }
 
 /* Copies until the source ends. Returns the last byte. */

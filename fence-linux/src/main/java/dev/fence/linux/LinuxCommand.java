@@ -19,6 +19,7 @@ import dev.fence.linux.network.Network;
 import dev.fence.linux.plan.HostCapabilities;
 import dev.fence.linux.process.ProcessTree;
 import dev.fence.linux.supervisor.Supervisor;
+import dev.fence.linux.supervisor.file.TempEntries;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.file.FileRules;
 import dev.fence.spi.Launch;
@@ -32,6 +33,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -54,6 +56,7 @@ final class LinuxCommand implements Running {
   private final Limiter limiter;
   private final Network network;
   private final Supervisor.Subject subject;
+  private final BrokerPlan broker;
   private final LauncherProcess process;
   private final Control control;
   private final CompletableFuture<Boolean> started = new CompletableFuture<>();
@@ -63,6 +66,8 @@ final class LinuxCommand implements Running {
 
   // These belong to the serving thread.
   private int root = -1;
+  private int brokerChannel = -1;
+  private @Nullable Supervisor supervisor;
   private int wrapperLog = -1;
   private int terminal = -1;
   private boolean connected = true;
@@ -102,14 +107,16 @@ final class LinuxCommand implements Running {
         cleanup.add(new Network(launch, host, planner.traps, members, loop, this::requestSocket));
     network.open();
     subject =
-        new Supervisor.Subject(launch, host, planner.boundary, planner.traps, tempFolder, members);
+        new Supervisor.Subject(
+            launch, host, planner.boundary, planner.traps, tempFolder, members, List.of());
+    broker = new BrokerPlan(subject);
     process = cleanup.add(new LauncherProcess(launch.stdio()));
     control = process.control;
     if (!host.namespaces()) {
       cleanup.add(members).keepInSight(process.pid);
     }
     // The rest of the planning overlaps with the launcher's own start.
-    LaunchPlan plan = planner.plan(members.mark(), tempFolder, limiter, network);
+    LaunchPlan plan = planner.plan(members.mark(), tempFolder, limiter, network, broker);
     int planFile = Fs.sealedFile("fence-plan", plan.toBytes(), false);
     control.send(Control.Type.PLAN, 0, 0, planFile);
     Sys.close(planFile);
@@ -219,6 +226,7 @@ final class LinuxCommand implements Running {
         root = Sys.closeWith(cleanup, attached(message));
       }
       case TERMINAL -> terminal = message.a();
+      case BROKER -> brokerChannel = Sys.closeWith(cleanup, attached(message));
       case COMMAND -> onCommand(message);
       case STARTED -> started.complete(failure == null && !killed.get());
       case FAILED ->
@@ -241,14 +249,29 @@ final class LinuxCommand implements Running {
     pid = message.sender();
     if (!subject.traps().isEmpty()) {
       int listener = Sys.closeWith(cleanup, attached(message));
-      Supervisor supervisor =
-          cleanup.add(new Supervisor(subject, loop, network, listener, root, terminal));
-      cleanup.add(() -> supervisor.tempLeftovers().forEach(TempFolders::remove));
+      TempEntries temp = new TempEntries(subject.boundary(), subject.tempFolder());
+      cleanup.add(() -> temp.leftovers().forEach(TempFolders::remove));
+      supervisor =
+          cleanup.add(
+              new Supervisor(
+                  subject,
+                  loop,
+                  network,
+                  temp,
+                  new Supervisor.Handles(listener, brokerChannel, root, terminal)));
     }
     cleanup.add(limiter::stopWatching);
     limiter.watch(
         Fs.pathOf(root),
         FileRules.TEMP_ROOTS.stream().filter(subject.boundary()::isPrivate).toList());
+  }
+
+  /** Has calls judged by rules that were resolved anew. It belongs to the serving thread. */
+  void rulesChanged(FileRules files) {
+    if (supervisor != null) {
+      supervisor.judgeBy(files);
+      broker.replaceRules(files, control);
+    }
   }
 
   private void requestSocket(int family) {

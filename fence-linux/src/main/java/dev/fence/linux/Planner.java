@@ -73,7 +73,8 @@ final class Planner {
     return !boundary.isPrivate("/tmp");
   }
 
-  LaunchPlan plan(long mark, @Nullable String tempFolder, Limiter limiter, Network network) {
+  LaunchPlan plan(
+      long mark, @Nullable String tempFolder, Limiter limiter, Network network, BrokerPlan broker) {
     LaunchPlan plan = new LaunchPlan();
     plan.add(LaunchPlan.Tag.COOKIE, SeccompFilter.COOKIE);
     if (tempFolder != null) {
@@ -83,7 +84,7 @@ final class Planner {
     limiter.cgroupFolders().forEach(folder -> plan.add(LaunchPlan.Tag.CGROUP, folder));
     limiter.resourceLimits().forEach(plan::addLimit);
     addNamespaces(plan, network);
-    addConfinement(plan, mark);
+    addConfinement(plan, mark, broker);
     addCommand(plan, tempFolder == null ? "/tmp" : tempFolder, network.variables(), limiter);
     return plan;
   }
@@ -109,9 +110,11 @@ final class Planner {
     return BubblewrapArguments.of(host, boundary, rules.files().devices(), launch.directory());
   }
 
-  private void addConfinement(LaunchPlan plan, long mark) {
-    if (host.usesLandlock(rules)) {
-      LandlockRules landlock = new LandlockRules(rules, host, boundary);
+  private void addConfinement(LaunchPlan plan, long mark, BrokerPlan broker) {
+    LandlockRules landlock =
+        host.usesLandlock(rules) ? new LandlockRules(rules, host, boundary) : null;
+    broker.addTo(plan, landlock);
+    if (landlock != null) {
       plan.add(LaunchPlan.Tag.LANDLOCK, landlock.fileRights(), landlock.attributes());
       landlock
           .paths()
@@ -121,7 +124,7 @@ final class Planner {
     }
     boolean nesting = host.nests(rules);
     byte[] filter = SeccompFilter.forThisHost(host, nesting, traps);
-    plan.add(LaunchPlan.Tag.FILTER, traps.isEmpty() ? 0 : 1, filter);
+    plan.add(LaunchPlan.Tag.FILTER, 0, filter);
     if (host.root()) {
       // Container CI runs as root in workspaces that someone else owns. Mapping root into a new
       // user namespace takes CAP_SETFCAP.

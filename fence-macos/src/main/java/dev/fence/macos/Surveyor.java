@@ -26,6 +26,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the {@link Survey} for one command, at a cost that the size of the tree cannot raise. */
 final class Surveyor {
@@ -84,7 +85,7 @@ final class Surveyor {
   void recordNewFolders() {
     absentRoots.stream()
         .filter(root -> Files.isDirectory(PathText.toPath(root), NOFOLLOW_LINKS))
-        .forEach(files.protectedPaths()::noteCreated);
+        .forEach(this::noteCreated);
     entriesLeft = 3 * MAX_ENTRIES;
     for (String folder : opened) {
       for (Entry entry : list(folder).map(Listing::entries).orElse(List.of())) {
@@ -92,14 +93,34 @@ final class Surveyor {
         if (entry.attributes().isDirectory()
             && !folderIdentities.contains(entry.attributes().fileKey())
             && files.checkWrite(RealPath.plain(entry.path()), FileRules.Shape.FOLDER).allowed()) {
-          files.protectedPaths().noteCreated(entry.path());
+          noteCreated(entry.path());
         }
       }
     }
   }
 
+  private void noteCreated(String folder) {
+    Object identity = identityOf(folder);
+    if (identity != null) {
+      files
+          .protectedPaths()
+          .created()
+          .noteWithContent(folder, path -> identity.equals(identityOf(path)));
+    }
+  }
+
+  /** APFS never gives an inode number out again. */
+  private static @Nullable Object identityOf(String path) {
+    try {
+      return Files.readAttributes(PathText.toPath(path), BasicFileAttributes.class, NOFOLLOW_LINKS)
+          .fileKey();
+    } catch (IOException gone) {
+      return null;
+    }
+  }
+
   private boolean belongsToHost(String folder) {
-    return !files.protectedPaths().isCreated(folder)
+    return !files.protectedPaths().created().contains(folder)
         && !PathText.names(folder).contains("node_modules")
         && !CommandFolder.isScratch(folder);
   }

@@ -4,6 +4,7 @@ import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
 import dev.fence.text.PathText;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -12,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +27,8 @@ public final class ProtectedPaths {
   private final Set<BuiltIn> active = EnumSet.allOf(BuiltIn.class);
   private final Map<String, List<Entry>> byFirstName = new HashMap<>();
 
-  /** Only the top folder of each created tree. */
-  private final Set<String> created = ConcurrentHashMap.newKeySet();
+  private final CreatedPaths created = new CreatedPaths();
+  private final PathClaims claims = new PathClaims();
 
   ProtectedPaths(Settings settings) {
     settings.list(Key.ALLOW_PROTECTED).forEach(id -> active.remove(BuiltIn.named(id)));
@@ -50,26 +50,21 @@ public final class ProtectedPaths {
     return Collections.unmodifiableSet(active);
   }
 
-  /** Records that a command made this folder. */
-  public void noteCreated(String folder) {
-    if (!isCreated(folder)) {
-      created.add(folder);
-    }
+  /** Returns the record of what commands made: the top of each tree, and each first name. */
+  public CreatedPaths created() {
+    return created;
   }
 
-  /** Records that a folder that was there before has taken this path. */
-  public void noteReplaced(String folder) {
-    created.remove(folder);
+  /** Returns the changes that are under way. */
+  public PathClaims claims() {
+    return claims;
   }
 
-  /** Returns whether a path lies in a tree that a command made. */
-  public boolean isCreated(String path) {
-    for (String at = path; at.length() > 1; at = PathText.parent(at)) {
-      if (created.contains(at)) {
-        return true;
-      }
-    }
-    return false;
+  /** Returns whether a protected path can start with this name. */
+  public boolean isFirstName(String name) {
+    return name.equals(GIT)
+        || byFirstName.containsKey(name)
+        || BuiltIn.IN_GIT_DIRECTORY.containsKey(name);
   }
 
   /**
@@ -83,13 +78,36 @@ public final class ProtectedPaths {
     for (int i = 0; i < names.size() && !names.get(i).equals("node_modules"); i++) {
       BuiltIn builtIn = startingAt(names, i, shape, path);
       if (builtIn != null && active.contains(builtIn)) {
-        String folder = join(names, i);
-        if (!isCreated(folder) && (fresh == null || !PathText.isWithin(folder, fresh))) {
+        if (!isCommandMade(names, i, fresh)) {
           return builtIn;
         }
       }
     }
     return null;
+  }
+
+  /**
+   * Returns whether a protected name is in a tree that a command made. The host may have put it
+   * there since, as {@code git init} does, so what exists of it has to be a command's too.
+   */
+  private boolean isCommandMade(List<String> names, int i, @Nullable String fresh) {
+    String folder = join(names, i);
+    if (fresh != null && PathText.isWithin(folder, fresh)) {
+      return true;
+    }
+    int git =
+        BuiltIn.IN_GIT_DIRECTORY.containsKey(names.get(i))
+            ? names.subList(0, i).lastIndexOf(GIT)
+            : -1;
+    return created.contains(folder)
+        && !isPlantedByHost(join(names, i + 1))
+        && (git < 0 || !isPlantedByHost(join(names, git + 1)));
+  }
+
+  private boolean isPlantedByHost(String path) {
+    return created.contains(path)
+        && !created.containsItself(path)
+        && Files.exists(PathText.toPath(path), LinkOption.NOFOLLOW_LINKS);
   }
 
   private @Nullable BuiltIn startingAt(

@@ -47,18 +47,18 @@ class ProtectedPathsTest {
 
   @Test
   void spareTreesThatACommandCreatedUntilAnOldFolderTakesTheirPlace() {
-    paths.noteCreated("/w/clone");
+    paths.created().note("/w/clone", path -> true);
 
     assertThat(covering("/w/clone/sub/.git/config")).isNull();
     assertThat(covering("/w/clone2/.git/config")).isEqualTo(BuiltIn.GIT_CONFIG);
 
-    paths.noteReplaced("/w/clone");
+    paths.created().note("/w/clone", path -> false);
     assertThat(covering("/w/clone/sub/.git/config")).isEqualTo(BuiltIn.GIT_CONFIG);
   }
 
   @Test
   void creatingAProtectedFolderDoesNotFreeIt() {
-    paths.noteCreated("/w/.claude");
+    paths.created().note("/w/.claude", path -> true);
 
     assertThat(covering("/w/.claude/settings.json")).isEqualTo(BuiltIn.AGENT_SETTINGS);
   }

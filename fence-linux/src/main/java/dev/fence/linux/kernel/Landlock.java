@@ -10,6 +10,7 @@ public final class Landlock {
   /** REMOVE_DIR to MAKE_SYM. */
   public static final long REMOVE_AND_MAKE = 0x1ff0;
 
+  public static final long MAKE_BLOCK = 1 << 11;
   public static final long REFER = 1 << 13;
   public static final long TRUNCATE = 1 << 14;
   public static final long RESOLVE_UNIX = 1 << 16;

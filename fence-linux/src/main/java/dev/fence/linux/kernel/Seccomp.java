@@ -1,19 +1,14 @@
 package dev.fence.linux.kernel;
 
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
-/** A seccomp listener: receives the calls that the filter passes up, and answers them. */
+/** A seccomp listener: answers the calls that the broker has received and passed on. */
 public final class Seccomp {
-  private static final long IOCTL_NOTIF_RECV = 0xc0502100L;
   private static final long IOCTL_NOTIF_SEND = 0xc0182101L;
   private static final long IOCTL_NOTIF_ID_VALID = 0x40082102L;
   private static final long IOCTL_NOTIF_ADDFD = 0x40182103L;
-  private static final long IOCTL_NOTIF_SET_FLAGS = 0x40082104L;
   private static final int USER_NOTIF_FLAG_CONTINUE = 1;
-  private static final int USER_NOTIF_FD_SYNC_WAKE_UP = 1;
   private static final int ADDFD_FLAG_SEND = 2;
-  private static final int NOTIF_SIZE = 80;
 
   /** One waiting call. */
   public static final class Notification {
@@ -22,9 +17,10 @@ public final class Seccomp {
     public final Syscall syscall;
     private final long[] args = new long[6];
 
-    private Notification(Arena arena, long at) {
+    /** Reads struct seccomp_notif. The thread is given by its id on the host. */
+    public Notification(Arena arena, long at, int thread) {
       id = arena.getLong(at);
-      thread = arena.getInt(at + 8);
+      this.thread = thread;
       syscall = Syscall.of(arena.getInt(at + 16));
       Arrays.setAll(args, i -> arena.getLong(at + 32 + 8L * i));
     }
@@ -40,15 +36,6 @@ public final class Seccomp {
   /** Wraps a listener, which the caller goes on owning. */
   public Seccomp(int fd) {
     this.fd = fd;
-    Sys.call(Syscall.IOCTL, fd, IOCTL_NOTIF_SET_FLAGS, USER_NOTIF_FD_SYNC_WAKE_UP, 0); // from 6.6
-  }
-
-  /** Takes the call that poll announced, or returns null if its thread has been killed since. */
-  public @Nullable Notification receive() {
-    try (Arena arena = Arena.open()) {
-      long out = arena.struct(NOTIF_SIZE);
-      return ioctl(IOCTL_NOTIF_RECV, out) < 0 ? null : new Notification(arena, out);
-    }
   }
 
   /** Returns whether a call still waits, and so whether its thread id still means that thread. */

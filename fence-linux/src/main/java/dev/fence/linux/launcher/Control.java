@@ -1,7 +1,7 @@
 package dev.fence.linux.launcher;
 
 import dev.fence.linux.kernel.Arena;
-import dev.fence.linux.kernel.Errno;
+import dev.fence.linux.kernel.Envelope;
 import dev.fence.linux.kernel.Net;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
@@ -17,11 +17,13 @@ public final class Control implements AutoCloseable {
     TERMINATE,
     RESIZE,
     SOCKET,
+    RULES,
     WRAPPER_LOG,
     PROXY_SOCKET,
     DNS_SOCKET,
     ROOT,
     TERMINAL,
+    BROKER,
     COMMAND,
     STARTED,
     FAILED,
@@ -38,8 +40,6 @@ public final class Control implements AutoCloseable {
 
   private static final int MESSAGE_SIZE = 256;
   private static final int TEXT_OFFSET = 24;
-  private static final int CMSG_HEADER = 16;
-  private static final int CONTROL_SIZE = 64;
   private static final Type[] TYPES = Type.values();
 
   private int fd;
@@ -65,14 +65,7 @@ public final class Control implements AutoCloseable {
       long[] body = new long[MESSAGE_SIZE / 8];
       body[0] = Arena.pair(type.ordinal() + 1, a);
       body[1] = b;
-      long part = arena.longs(arena.longs(body), MESSAGE_SIZE);
-      long rights =
-          arena.longs(CMSG_HEADER + 4, Arena.pair(Net.SOL_SOCKET, Net.SCM_RIGHTS), attached);
-      long header =
-          arena.longs(
-              0, 0, part, 1, attached < 0 ? 0 : rights, attached < 0 ? 0 : CMSG_HEADER + 8, 0);
-      return fd >= 0
-          && Sys.call(Syscall.SENDMSG, fd, header, Net.MSG_NOSIGNAL | Net.MSG_DONTWAIT, 0) > 0;
+      return fd >= 0 && Envelope.send(fd, arena, arena.longs(body), MESSAGE_SIZE, attached);
     }
   }
 
@@ -87,26 +80,9 @@ public final class Control implements AutoCloseable {
   public @Nullable Message receive() {
     try (Arena arena = Arena.open()) {
       long body = arena.struct(MESSAGE_SIZE);
-      long control = arena.struct(CONTROL_SIZE);
-      long header = arena.longs(0, 0, arena.longs(body, MESSAGE_SIZE), 1, control, CONTROL_SIZE, 0);
-      long size = Sys.call(Syscall.RECVMSG, fd(), header, Net.MSG_CMSG_CLOEXEC, 0);
-      if (size == -Errno.ECONNRESET) {
-        // The launcher left something unread. That is told first, and its last words follow.
-        size = Sys.call(Syscall.RECVMSG, fd(), header, Net.MSG_CMSG_CLOEXEC, 0);
-      }
-      if (size != MESSAGE_SIZE) {
+      Envelope envelope = Envelope.receive(fd(), arena, body, MESSAGE_SIZE);
+      if (envelope.size() != MESSAGE_SIZE) {
         return null;
-      }
-      int attached = -1;
-      int sender = 0;
-      for (long at = control;
-          at < control + arena.getLong(header + 40);
-          at += (arena.getLong(at) + 7) & ~7) {
-        if (arena.getInt(at + 12) == Net.SCM_RIGHTS) {
-          attached = arena.getInt(at + CMSG_HEADER);
-        } else if (arena.getInt(at + 12) == Net.SCM_CREDENTIALS) {
-          sender = arena.getInt(at + CMSG_HEADER);
-        }
       }
       int length = Math.max(0, arena.stringLength(body + TEXT_OFFSET, MESSAGE_SIZE - TEXT_OFFSET));
       return new Message(
@@ -115,8 +91,8 @@ public final class Control implements AutoCloseable {
           arena.getLong(body + 8),
           arena.getLong(body + 16),
           PathText.decode(arena.getBytes(body + TEXT_OFFSET, length)),
-          attached,
-          sender);
+          envelope.file(0),
+          envelope.sender());
     }
   }
 

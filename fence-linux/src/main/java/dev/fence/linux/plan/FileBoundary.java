@@ -13,6 +13,7 @@ import dev.fence.rules.file.PathRule;
 import dev.fence.rules.file.RealPath;
 import dev.fence.text.PathText;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -324,6 +325,16 @@ public final class FileBoundary {
       tree.put(folder, Access.WRITE);
       writeRoots.add(folder);
     }
+  }
+
+  /** Returns the paths at which the kernel's access changes. */
+  public Set<String> points() {
+    return Collections.unmodifiableSet(tree.below("/").keySet());
+  }
+
+  /** Returns whether the kernel shows the host's file at a path. */
+  public boolean isShown(String path) {
+    return tree.at(path) != Access.NONE;
   }
 
   /** Returns whether the kernel lets a path be written. */

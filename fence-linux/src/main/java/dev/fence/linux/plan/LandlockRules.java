@@ -13,7 +13,9 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
@@ -29,6 +31,8 @@ public final class LandlockRules {
   private static final long ON_FILES = DEVICE | Landlock.EXECUTE | Landlock.RESOLVE_UNIX;
 
   private final Map<String, Long> paths = new TreeMap<>();
+  private final Set<String> splitFolders = new TreeSet<>();
+  private final int abi;
   private final AccessTree tree;
   private final long handledFiles;
   private final long handledNetwork;
@@ -36,7 +40,7 @@ public final class LandlockRules {
 
   /** Plans the ruleset. */
   public LandlockRules(Rules rules, HostCapabilities host, FileBoundary boundary) {
-    int abi = host.landlockAbi();
+    abi = host.landlockAbi();
     tree = boundary.tree;
     boolean noOutsideSockets =
         rules.files().socketGrants().isEmpty()
@@ -96,6 +100,9 @@ public final class LandlockRules {
       grant(path, writable ? handledFiles : READ);
       return;
     }
+    if (!path.equals("/")) {
+      splitFolders.add(path);
+    }
     grant(path, Landlock.READ_DIR);
     names.forEach(name -> grantTree(PathText.child(path, name)));
   }
@@ -118,8 +125,45 @@ public final class LandlockRules {
 
   /** Returns struct landlock_ruleset_attr. Old kernels accept the newer fields if they are zero. */
   public byte[] attributes() {
-    ByteBuffer out = ByteBuffer.allocate(24).order(ByteOrder.nativeOrder());
-    return out.putLong(handledFiles).putLong(handledNetwork).putLong(scopes).array();
+    return attributes(handledFiles, handledNetwork, scopes);
+  }
+
+  private static byte[] attributes(long files, long network, long scopes) {
+    return ByteBuffer.allocate(24)
+        .order(ByteOrder.nativeOrder())
+        .putLong(files)
+        .putLong(network)
+        .putLong(scopes)
+        .array();
+  }
+
+  /**
+   * Returns the folders that the broker may read whole, if it sees the reads. It can then open an
+   * entry that the host has added or replaced, which the command's own layer does not know.
+   */
+  public Map<String, Long> brokerFolders(Set<Trap> traps) {
+    Map<String, Long> folders = new TreeMap<>();
+    if (traps.contains(Trap.READS)) {
+      splitFolders.forEach(folder -> folders.put(folder, READ));
+    }
+    return folders;
+  }
+
+  /**
+   * Returns the attributes of the command's own layer, inside the broker's. Where the broker makes
+   * and removes all files the command needs no such right, so that no call can slip past it.
+   */
+  public byte[] commandAttributes(Set<Trap> traps) {
+    long changes = traps.contains(Trap.WRITES) ? Landlock.REMOVE_AND_MAKE : Landlock.MAKE_BLOCK;
+    return attributes(
+        changes | commandRightsEverywhere() | (brokerFolders(traps).isEmpty() ? 0 : READ),
+        0,
+        scopes & Landlock.SCOPE_SIGNAL);
+  }
+
+  /** Returns what the command's layer has to grant, since a layer otherwise forbids it unasked. */
+  public long commandRightsEverywhere() {
+    return Landlock.since(Landlock.ABI_REFER, abi, Landlock.REFER);
   }
 
   /** Returns the rights that a rule on anything but a folder may have. */

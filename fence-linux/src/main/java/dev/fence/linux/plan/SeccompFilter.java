@@ -52,6 +52,8 @@ public final class SeccompFilter {
   private static final Map<List<Object>, byte[]> COMPILED = new ConcurrentHashMap<>();
   private static final int OPENS_FOR_WRITING = Fs.O_ACCMODE | Fs.O_CREAT | Fs.O_TRUNC;
 
+  private static final int R_OK_OR_W_OK = 6;
+
   private final Map<Syscall, List<Bpf.Clause>> table = new EnumMap<>(Syscall.class);
   private final int forbid;
 
@@ -156,6 +158,21 @@ public final class SeccompFilter {
         }
         always(NOTIFY, OPENAT2, CREAT, TRUNCATE, MKDIR, MKDIRAT, MKNOD, MKNODAT, UNLINK, UNLINKAT);
         always(NOTIFY, RMDIR, RENAME, RENAMEAT, RENAMEAT2, LINK, LINKAT, SYMLINK, SYMLINKAT, BIND);
+        if (!all.contains(Trap.EXEC)) {
+          always(
+              NOTIFY, EXECVE, EXECVEAT); // The broker may still have the program open for writing.
+        }
+        // The broker would act outside a ruleset of the program's own, which would silently not
+        // hold.
+        always(
+            errno(Errno.EOPNOTSUPP),
+            Syscall.LANDLOCK_CREATE_RULESET,
+            Syscall.LANDLOCK_RESTRICT_SELF);
+      }
+      case ACCESS -> {
+        when(Syscall.ACCESS, NOTIFY, hasAny(1, R_OK_OR_W_OK));
+        when(Syscall.FACCESSAT, NOTIFY, hasAny(2, R_OK_OR_W_OK));
+        when(Syscall.FACCESSAT2, NOTIFY, hasAny(2, R_OK_OR_W_OK));
       }
       case METADATA -> {
         always(NOTIFY, CHMOD, FCHMOD, FCHMODAT, FCHMODAT2, CHOWN, LCHOWN, FCHOWN, FCHOWNAT);

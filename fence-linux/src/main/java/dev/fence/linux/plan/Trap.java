@@ -19,6 +19,8 @@ public enum Trap {
   READS,
   /** Opens for reading, because the kernel cannot hold the read rules. It comes with READS. */
   GUARDED_READS,
+  /** Questions whether a file could be read or written, which Landlock does not answer. */
+  ACCESS,
   SOCKETS,
   /** Calls that are refused in any case, so as to report them. */
   FORBIDDEN,
@@ -49,6 +51,11 @@ public enum Trap {
     if (traps.contains(WRITES)
         || (rules.wants(Protection.FILE_METADATA) && !holdsMetadata(host, boundary))) {
       traps.add(METADATA);
+    }
+    boolean hides = !rules.files().readDenies().isEmpty() || !rules.files().readsByDefault();
+    if (traps.contains(GUARDED_READS)
+        || (bare && (traps.contains(WRITES) || (hides && rules.wants(Protection.FILE_READS))))) {
+      traps.add(ACCESS);
     }
     if (rules.wants(Protection.COMMANDS) && !rules.commands().isEmpty()) {
       traps.add(EXEC);

@@ -18,6 +18,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One call that waits for an answer, with access to the process that made it.
@@ -41,6 +42,13 @@ public final class TrappedCall {
     void send(TrappedCall call, long result);
   }
 
+  /**
+   * The Unix socket's path that the broker found in a call.
+   *
+   * @param file an O_PATH descriptor of what is there, or -1 if nothing is
+   */
+  public record Target(String path, int file) {}
+
   private static final int PAGE = 4096;
   private static final int USUAL_STRING = 256;
 
@@ -50,6 +58,7 @@ public final class TrappedCall {
   private final Seccomp listener;
   private final Consumer<Refusal> refusals;
   private final Replies replies;
+  private @Nullable Target target;
   private int process;
 
   public TrappedCall(
@@ -68,6 +77,21 @@ public final class TrappedCall {
   /** Answers a call for which the handler returned {@link #DEFERRED}. */
   public void reply(long result) {
     replies.send(this, result);
+  }
+
+  /** Notes the path that the call names. Whoever does so keeps the descriptor open. */
+  public void aimAt(Target found) {
+    target = found;
+  }
+
+  /**
+   * Returns the path that the call names. If the broker saw none, the caller has changed it since.
+   */
+  public Target target() {
+    if (target == null) {
+      throw new Errno(Errno.EINVAL);
+    }
+    return target;
   }
 
   public long arg(int index) {
@@ -182,14 +206,19 @@ public final class TrappedCall {
     return new SockAddr(bytes(address, length));
   }
 
+  /** Returns the failure of a call whose arguments are out of reach. */
+  public static IllegalStateException unreadable() {
+    return new IllegalStateException(
+        "the process's memory cannot be read; its program may be execute-only, or Yama's"
+            + " ptrace_scope above 1");
+  }
+
   private void transfer(Syscall direction, Arena arena, long ours, long theirs, int length) {
     long done =
         Sys.call(
             direction, thread, arena.longs(ours, length), 1, arena.longs(theirs, length), 1, 0);
     if (done == -Errno.EPERM) {
-      throw new IllegalStateException(
-          "the process's memory cannot be read; its program may be execute-only, or Yama's"
-              + " ptrace_scope above 1");
+      throw unreadable();
     }
     if (Errno.check(done) != length) {
       throw new Errno(Errno.EFAULT);

@@ -5,8 +5,6 @@ import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Syscall;
 import dev.fence.linux.process.TrappedCall;
-import dev.fence.linux.supervisor.file.FileJudge;
-import dev.fence.linux.supervisor.file.PathResolver;
 import dev.fence.linux.supervisor.file.ResolvedPath;
 import dev.fence.rules.command.CommandRules;
 import dev.fence.rules.command.Exec;
@@ -15,7 +13,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** Judges each exec by the command rules. */
 final class ExecCalls {
@@ -24,30 +21,16 @@ final class ExecCalls {
 
   private static final int MAX_TOTAL = 6 << 20;
 
-  private final PathResolver places;
-  private final @Nullable CommandRules commands;
-  private final @Nullable FileJudge reads;
+  private final CommandRules commands;
 
-  /** Takes null for what is not to be judged. */
-  ExecCalls(PathResolver places, @Nullable CommandRules commands, @Nullable FileJudge reads) {
-    this.places = places;
+  ExecCalls(CommandRules commands) {
     this.commands = commands;
-    this.reads = reads;
   }
 
-  long handle(TrappedCall call) {
+  /** Returns 0 if the program may be run. */
+  long check(TrappedCall call, ResolvedPath program) {
     boolean at = call.syscall == Syscall.EXECVEAT;
     long pathAddress = call.arg(at ? 1 : 0);
-    ResolvedPath program =
-        places.at(call, at ? call.intArg(0) : Fs.AT_FDCWD, pathAddress, at ? call.intArg(4) : 0);
-    // A search of PATH tries many names. Only one that exists is an attempt to run something.
-    if (!program.exists()) {
-      return -Errno.ENOENT;
-    }
-    long readable = reads == null ? TrappedCall.PROCEED : reads.read(call, "execute", program);
-    if (readable != TrappedCall.PROCEED || commands == null) {
-      return readable;
-    }
     String named = pathAddress == 0 ? "" : call.path(pathAddress);
     Ruling ruling =
         commands.checkExec(
@@ -60,7 +43,7 @@ final class ExecCalls {
                         Fs.readLink(Fs.AT_FDCWD, call.proc("exe")).target(), ""),
                 call::commandLine));
     return ruling.verdict().allowed()
-        ? TrappedCall.PROCEED
+        ? 0
         : call.refuse(
             Violation.Kind.COMMAND, "run", ruling.command(), ruling.verdict(), Errno.EACCES);
   }

@@ -1,65 +1,34 @@
 package dev.fence.linux.supervisor.file;
 
 import dev.fence.linux.kernel.Fs;
-import dev.fence.linux.process.TrappedCall;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers which files the command created, by identity: a name may pass to someone else's file.
- *
- * <p>The supervisor sees a call only before it happens. So a file is first expected, and identified
- * when the supervisor next has a turn, before any other call can have moved it.
+ * Thread-safe.
  */
 public final class CreatedFiles {
-  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
-
-  private record Identity(long device, long inode, long born) {
+  /** What tells a file from a later one that has its name, and perhaps its inode number. */
+  record Identity(long device, long inode, long born) {
     static Identity of(Fs.Status status) {
       return new Identity(status.device(), status.inode(), status.born());
     }
-  }
 
-  private record Expected(String path, String reach, int thread, long since) {}
-
-  private final List<Expected> expected = new ArrayList<>();
-  private final Map<Identity, String> known = new HashMap<>();
-  private int pruneAt = 1024;
-
-  /** Notes that a call is about to create a file where there is none. */
-  public void expect(TrappedCall call, ResolvedPath place) {
-    call.revalidate();
-    expected.add(new Expected(place.path(), place.reach(), call.thread, System.nanoTime()));
-  }
-
-  /** Identifies the expected files. A thread that makes a new call has finished its last one. */
-  public void settle(int callingThread) {
-    if (!expected.isEmpty()) {
-      expected.removeIf(file -> identify(file) || file.thread == callingThread || isOverdue(file));
+    boolean isAt(String hostPath) {
+      Fs.Status status = Fs.linkStatus(hostPath);
+      return status != null && equals(of(status));
     }
   }
 
-  private static boolean isOverdue(Expected file) {
-    return System.nanoTime() - file.since > PATIENCE_NANOS;
-  }
+  private final Map<Identity, String> known = new ConcurrentHashMap<>();
+  private volatile int pruneAt = 1024;
 
-  private boolean identify(Expected file) {
-    Fs.Status status = Fs.linkStatus(file.reach);
-    if (status == null) {
-      return false;
-    }
-    // If the call failed, what is here now is somebody else's, made later.
-    long expectedAt =
-        TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis())
-            - (System.nanoTime() - file.since);
-    if (status.born() - expectedAt < PATIENCE_NANOS) {
-      known.put(Identity.of(status), file.path);
-    }
-    return true;
+  /** Notes that the command has put a file at a path. */
+  public void add(Fs.Status file, String path) {
+    known.put(Identity.of(file), path);
   }
 
   public boolean contains(Fs.@Nullable Status status) {
@@ -68,7 +37,6 @@ public final class CreatedFiles {
 
   /** Returns the host paths that still hold the files created there. */
   List<String> survivors() {
-    settle(0);
     return known.values().stream()
         .distinct()
         .filter(path -> contains(Fs.linkStatus(path)))

@@ -4,7 +4,6 @@ import dev.fence.Violation;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Mount;
-import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
 import dev.fence.linux.process.TrappedCall;
 import dev.fence.policy.Verdict;
@@ -14,34 +13,27 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Resolves paths for a process that has made mounts of its own, and names each file as the sandbox
- * does. So a rule still holds for a path that has been mounted under another name.
+ * Names a file as the sandbox does, if a process reached it through mounts of its own. So a rule
+ * still holds for a path that has been mounted under another name.
+ *
+ * @param rootPath the path by which this JVM reaches the sandbox's root folder
  */
-public final class NestedMounts {
+public record NestedMounts(String rootPath, int launcher) {
   /** File systems that start empty. Others, such as overlay, would hide which file is meant. */
   private static final Set<String> HARMLESS_TYPES =
       Set.of("tmpfs", "ramfs", "proc", "devpts", "sysfs", "mqueue");
 
-  private static final Pattern ID_MAP =
-      Pattern.compile("((self|\\d+)/)?(uid_map|gid_map|setgroups)");
-
   /** MS_REMOUNT, MS_BIND, MS_MOVE and the propagation flags: none makes a file system. */
   private static final long NO_NEW_FILE_SYSTEM = 0x20 | 0x1000 | 0x2000 | 0x1e0000;
 
-  private static final long PROC_ROOT_INO = 1;
   private static final long MS_MGC_MSK = 0xffff0000L;
   private static final long MS_MGC_VAL = 0xc0ed0000L;
 
-  private final Fs.Status sandboxRoot;
-  private final int launcher;
-
-  NestedMounts(int root, int launcher) {
-    this.sandboxRoot = Fs.status(root);
-    this.launcher = launcher;
-  }
+  /** bubblewrap writes these through a descriptor of a /proc that it has since unmounted. */
+  private static final Set<String> ID_MAPS = Set.of("uid_map", "gid_map", "setgroups");
 
   /** Answers mount and fsopen. */
   public static long checkMount(TrappedCall call) {
@@ -61,63 +53,37 @@ public final class NestedMounts {
     return call.refuse(Violation.Kind.CALL, "call", "mount -t " + type, verdict, Errno.EPERM);
   }
 
-  boolean hasOwnRoot(TrappedCall call) {
-    return !sandboxRoot.isSameAs(Fs.status(call.proc("root")));
+  /** Returns a request with its paths as the sandbox knows them. */
+  public FileRequest translate(FileRequest seen, int thread) {
+    return new FileRequest(
+        seen.operation(),
+        seen.flags(),
+        seen.mode(),
+        seen.places().stream().map(place -> translate(place, thread)).toList());
   }
 
-  /** Resolves a path, or with an empty one the descriptor itself. */
-  ResolvedPath resolve(TrappedCall call, int folder, String path, boolean follow) {
-    String rootPath = call.proc("root");
-    // bubblewrap writes its id maps through a descriptor of a /proc that it has since unmounted.
-    if (ID_MAP.matcher(path).matches()
-        && isProcFolder(call.proc("fd/" + folder), path.contains("/"))) {
-      return new ResolvedPath(
-          RealPath.plain("/proc/" + path), ResolvedPath.State.NAMELESS, rootPath, -1);
-    }
-    int root = Errno.check(Fs.open(rootPath, Fs.O_PATH));
-    try {
-      ResolvedPath start =
-          path.startsWith("/") ? null : new PathWalk(call, root, rootPath).descriptor(folder);
-      if (start != null && path.isEmpty()) {
-        return translate(call, start, rootPath);
-      }
-      String base = start == null ? "/" : PathResolver.verified(start);
-      return translate(call, new PathWalk(call, root, rootPath).from(base, path, follow), rootPath);
-    } finally {
-      Sys.close(root);
-    }
-  }
-
-  /** In any folder of /proc but the top one, a number may be a link to a folder of real files. */
-  private static boolean isProcFolder(String folder, boolean mustBeTop) {
-    Fs.Status status = Fs.status(folder);
-    return status != null && Fs.isProc(folder) && (!mustBeTop || status.inode() == PROC_ROOT_INO);
-  }
-
-  private ResolvedPath translate(TrappedCall call, ResolvedPath seen, String rootPath) {
-    if (seen.state() == ResolvedPath.State.NAMELESS
-        || seen.state() == ResolvedPath.State.NO_PARENT) {
+  private ResolvedPath translate(ResolvedPath seen, int thread) {
+    if (!seen.is(ResolvedPath.FOREIGN) || seen.state() == ResolvedPath.State.NO_PARENT) {
       return seen;
     }
-    Fs.Status status =
-        Fs.linkStatus(
-            seen.exists() ? seen.reach() : rootPath + PathText.parent(seen.path()) + "/.");
-    if (status != null && !seen.reach().startsWith(rootPath)) {
-      return seen; // below the caller's own folder in /proc
+    if (seen.is(ResolvedPath.IN_PROC) && ID_MAPS.contains(PathText.name(seen.path()))) {
+      return renamed(seen, seen.path(), ResolvedPath.NAMELESS);
     }
-    Mount inner =
-        Mount.of(Integer.toString(call.thread)).stream()
-            .filter(mount -> status != null && mount.id() == status.mount())
-            .filter(mount -> PathText.isWithin(seen.path(), mount.point()))
-            .findFirst()
-            .orElseThrow(() -> new Errno(Errno.EACCES));
+    Mount inner = find(Integer.toString(thread), seen);
+    if (inner == null) {
+      // A stream that was handed in has the host's name, and a file in memory is on no mount.
+      if (find("self", seen) != null
+          || (seen.exists() && seen.status().links() == 0 && seen.path().startsWith("/memfd:"))) {
+        return seen;
+      }
+      throw new Errno(Errno.EACCES);
+    }
     List<Mount> outer =
         Mount.of(Integer.toString(launcher)).stream()
             .filter(m -> m.device().equals(inner.device()))
             .toList();
     if (outer.isEmpty() && HARMLESS_TYPES.contains(inner.type())) {
-      return new ResolvedPath(
-          seen.real(), ResolvedPath.State.NAMELESS, seen.reach(), seen.heldFlags());
+      return renamed(seen, seen.path(), ResolvedPath.NAMELESS);
     }
     String inFileSystem = inner.toFileSystem(seen.path());
     String path =
@@ -128,10 +94,34 @@ public final class NestedMounts {
                     .thenComparing(mount -> mount.point().length()))
             .orElseThrow(() -> new Errno(Errno.EACCES))
             .fromFileSystem(inFileSystem);
+    // The mounts may have been moved since the broker read the name.
+    Fs.Status found =
+        Fs.linkStatus(rootPath + (seen.exists() ? path : PathText.parent(path) + "/."));
+    if (!seen.is(ResolvedPath.UNLINKED)
+        && (found == null
+            || found.inode() != seen.status().inode()
+            || found.device() != seen.status().device())) {
+      throw new Errno(Errno.EACCES);
+    }
+    return renamed(seen, path, 0);
+  }
+
+  private static @Nullable Mount find(String process, ResolvedPath seen) {
+    return Mount.of(process).stream()
+        .filter(
+            mount ->
+                mount.id() == seen.status().mount()
+                    && PathText.isWithin(seen.path(), mount.point()))
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static ResolvedPath renamed(ResolvedPath seen, String path, int mark) {
     return new ResolvedPath(
         new RealPath(path, Map.of(), seen.real().aliases()),
         seen.state(),
-        seen.reach(),
+        seen.status(),
+        (seen.marks() & ~ResolvedPath.FOREIGN) | mark,
         seen.heldFlags());
   }
 }

@@ -2,17 +2,16 @@ package dev.fence.linux.supervisor.file;
 
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.plan.FileBoundary;
-import dev.fence.linux.process.TrappedCall;
 import dev.fence.rules.file.FileRules;
 import dev.fence.text.PathText;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Knows which entries of the temp folders are the command's own. */
+/** Knows which entries of the temp folders are the command's own. Thread-safe. */
 public final class TempEntries {
   private final FileBoundary boundary;
   private final @Nullable String tempFolder;
-  private final CreatedFiles births = new CreatedFiles();
+  private final CreatedFiles created = new CreatedFiles();
 
   /**
    * Prepares for one command.
@@ -40,23 +39,19 @@ public final class TempEntries {
       return boundary.showsHost(entry) ? null : root;
     }
     Fs.Status status = Fs.linkStatus(entry);
-    return boundary.isShared(root) && (status == null || births.contains(status)) ? root : null;
+    return boundary.isShared(root) && (status == null || created.contains(status)) ? root : null;
   }
 
-  /** Notes that a call is about to put a file of the command's own at a place. */
-  void claim(TrappedCall call, ResolvedPath place) {
-    if (boundary.isShared(PathText.parent(place.path()))) {
-      births.prune();
-      births.expect(call, place);
+  /** Notes that the command has put a file of its own at a path. */
+  void claim(Fs.Status file, String path) {
+    if (boundary.isShared(PathText.parent(path))) {
+      created.prune();
+      created.add(file, path);
     }
-  }
-
-  public void settle(int callingThread) {
-    births.settle(callingThread);
   }
 
   /** Returns the command's entries in the host's temp folders. */
   public List<String> leftovers() {
-    return births.survivors();
+    return created.survivors();
   }
 }

@@ -84,18 +84,19 @@ public final class SocketCalls {
 
   private long bind(TrappedCall call, SockAddr address) {
     if (address.family() == Net.AF_UNIX && UnixSockets.isPath(address)) {
-      return unix.bindPath(call, address.toUnix());
-    }
-    if (!judgesInet || address.family() == Net.AF_NETLINK) {
-      return TrappedCall.PROCEED;
+      return -Errno.EINVAL; // The broker binds to paths, and saw none in this buffer.
     }
     sockets.sweep();
     try (Socket socket = sockets.of(call)) {
       if (socket == null) {
-        return -Errno.EINVAL;
+        // No copy is kept of a netlink socket. Landlock lets the command itself bind to no path.
+        return address.family() == Net.AF_NETLINK ? TrappedCall.PROCEED : -Errno.EINVAL;
       }
       if (socket.family() == Net.AF_UNIX) {
         return unix.bindAbstract(socket, address);
+      }
+      if (!judgesInet || !socket.isInet()) {
+        return Net.bind(socket.fd(), address);
       }
       return socket.family() == address.family()
           ? inet.bind(socket, address.toInet())

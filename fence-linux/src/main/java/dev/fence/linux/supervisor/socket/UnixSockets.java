@@ -10,18 +10,15 @@ import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.network.Socket;
 import dev.fence.linux.process.TrappedCall;
 import dev.fence.linux.supervisor.file.CreatedFiles;
-import dev.fence.linux.supervisor.file.FileJudge;
-import dev.fence.linux.supervisor.file.PathResolver;
-import dev.fence.linux.supervisor.file.ResolvedPath;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.Rules;
-import dev.fence.rules.file.FileRules;
 import dev.fence.spi.Refusal;
 import dev.fence.text.PathText;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.IntToLongFunction;
 
 /** Lets a command reach the Unix sockets that it bound and those that the policy allows. */
 public final class UnixSockets {
@@ -42,35 +39,19 @@ public final class UnixSockets {
 
   private final Rules rules;
   private final boolean namespaces;
-  private final PathResolver places;
-  private final FileJudge judge;
-  private final CreatedFiles bound = new CreatedFiles();
+  private final CreatedFiles bound;
   private final Set<String> abstractNames = new HashSet<>();
 
-  public UnixSockets(Rules rules, boolean namespaces, PathResolver places, FileJudge judge) {
+  /** Takes the record of the sockets that the broker has bound to a path for the command. */
+  public UnixSockets(Rules rules, boolean namespaces, CreatedFiles bound) {
     this.rules = rules;
     this.namespaces = namespaces;
-    this.places = places;
-    this.judge = judge;
+    this.bound = bound;
   }
 
   static boolean isPath(SockAddr address) {
     String name = address.toUnix();
     return !name.isEmpty() && name.charAt(0) != '\0';
-  }
-
-  public void settle(int callingThread) {
-    bound.settle(callingThread);
-  }
-
-  /** The command binds it itself: it makes a file, with the command's umask and in its mounts. */
-  long bindPath(TrappedCall call, String path) {
-    ResolvedPath place = places.at(call, Fs.AT_FDCWD, path, false);
-    long result = judge.create(call, "create", place, FileRules.Shape.OTHER);
-    if (result == TrappedCall.PROCEED) {
-      bound.expect(call, place);
-    }
-    return result == -Errno.EEXIST ? -Errno.EADDRINUSE : result;
   }
 
   long bindAbstract(Socket socket, SockAddr address) {
@@ -89,21 +70,28 @@ public final class UnixSockets {
       long checked = checkAbstract(call, "connect", address.toUnix());
       return checked == TrappedCall.PROCEED ? socket.connect(address) : checked;
     }
-    ResolvedPath place = places.at(call, Fs.AT_FDCWD, address.toUnix(), true);
+    return reach(call, "connect", file -> socket.connect(SockAddr.unix(Fs.pathOf(file))));
+  }
+
+  /**
+   * Judges the socket that the broker found at the call's path, and if allowed acts on that one.
+   */
+  private long reach(TrappedCall call, String operation, IntToLongFunction act) {
+    TrappedCall.Target target = call.target();
     // A socket that the private temp space hides is still the host's to allow.
-    String reach = place.exists() ? place.reach() : place.path();
-    int file = Errno.check(Fs.open(reach, Fs.O_PATH | Fs.O_NOFOLLOW));
+    boolean hidden = target.file() < 0;
+    int file =
+        hidden ? Errno.check(Fs.open(target.path(), Fs.O_PATH | Fs.O_NOFOLLOW)) : target.file();
     try {
-      // What was opened counts, since the command may have moved things after the walk.
       String opened =
-          Objects.requireNonNullElse(Fs.readLink(Fs.AT_FDCWD, Fs.pathOf(file)).target(), "");
+          hidden
+              ? Objects.requireNonNullElse(Fs.readLink(Fs.AT_FDCWD, Fs.pathOf(file)).target(), "")
+              : target.path();
       long checked =
-          checkPath(call, "connect", opened, Fs.status(file), opened.equals(place.path()));
-      return checked == TrappedCall.PROCEED
-          ? socket.connect(SockAddr.unix(Fs.pathOf(file)))
-          : checked;
+          checkPath(call, operation, opened, Fs.status(file), opened.equals(target.path()));
+      return checked == TrappedCall.PROCEED ? act.applyAsLong(file) : checked;
     } finally {
-      Sys.close(file);
+      Sys.close(hidden ? file : -1);
     }
   }
 
@@ -112,9 +100,7 @@ public final class UnixSockets {
     if (!isPath(address)) {
       return checkAbstract(call, "send", address.toUnix());
     }
-    ResolvedPath place = places.at(call, Fs.AT_FDCWD, address.toUnix(), true);
-    Fs.Status status = Fs.status(place.reach());
-    return status == null ? -Errno.ENOENT : checkPath(call, "send", place.path(), status, true);
+    return reach(call, "send", file -> TrappedCall.PROCEED);
   }
 
   private long checkPath(

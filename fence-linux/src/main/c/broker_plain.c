@@ -1,0 +1,140 @@
+/*
+ * The table of paths that are plainly allowed, which PlainPaths.java derives from the rules. It
+ * refuses nothing: about any other path the JVM is asked. So it may err only towards asking, and it
+ * does for every name that some disk could take for another.
+ */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "broker.h"
+
+/* An entry is a kind, a byte of rights and two strings. */
+enum kind {
+  ZONE = 1,  /* A path has these rights, down to the next zone. */
+  LAST_NAME, /* A path whose last name fits the text loses these rights. */
+  ANY_NAME,  /* So does a path below the second string, if any name below that fits. */
+};
+enum { AT_START = 0x40, AT_END = 0x80 }; /* beside the rights: where in a name the text must be */
+
+struct entry {
+  enum kind kind;
+  unsigned rights;
+  const char *text, *base;
+  size_t length, base_length;
+};
+
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static char *strings;
+static struct entry *zones, *names;
+static size_t zone_mask, name_count;
+
+static uint32_t hash_more(uint32_t hash, char c) { return (hash ^ (uint8_t)(c | 0x20)) * 16777619; }
+
+static const char *parse(const char *at, struct entry *entry) {
+  entry->kind = (enum kind)at[0];
+  entry->rights = (uint8_t)at[1];
+  entry->length = strlen(entry->text = at + 2);
+  entry->base_length = strlen(entry->base = entry->text + entry->length + 1);
+  return entry->base + entry->base_length + 1;
+}
+
+void plain_load(const char *table, size_t size) {
+  pthread_rwlock_wrlock(&lock);
+  free(strings);
+  free(zones);
+  free(names);
+  if (!(strings = calloc(1, size + 4))) fail("allocate");
+  memcpy(strings, table, size);
+  struct entry entry;
+  size_t count = 1;
+  for (const char *at = strings; at < strings + size; at = parse(at, &entry)) count++;
+  for (zone_mask = 1; zone_mask < 2 * count;) zone_mask = zone_mask * 2 + 1;
+  zones = calloc(zone_mask + 1, sizeof *zones);
+  names = calloc(count, sizeof *names);
+  if (!zones || !names) fail("allocate");
+  name_count = 0;
+  for (const char *at = strings; at < strings + size;) {
+    at = parse(at, &entry);
+    if (entry.kind != ZONE) {
+      names[name_count++] = entry;
+      continue;
+    }
+    uint32_t hash = 0;
+    for (size_t i = 0; i < entry.length; i++) hash = hash_more(hash, entry.text[i]);
+    while (zones[hash & zone_mask].kind) hash++;
+    zones[hash & zone_mask] = entry;
+  }
+  pthread_rwlock_unlock(&lock);
+}
+
+/* Also tells how much of the path the zone has vouched for. */
+static unsigned zone_rights(const char *path, size_t *known) {
+  unsigned rights = 0;
+  uint32_t hash = 0;
+  for (size_t length = 1; path[length - 1]; length++) {
+    hash = hash_more(hash, path[length - 1]);
+    if (length > 1 && path[length] && path[length] != '/') continue;
+    for (uint32_t slot = hash; zones[slot & zone_mask].kind; slot++) {
+      const struct entry *zone = &zones[slot & zone_mask];
+      if (zone->length != length || strncasecmp(zone->text, path, length) != 0) continue;
+      if (memcmp(zone->text, path, length) != 0) return 0;
+      rights = zone->rights;
+      *known = length;
+    }
+  }
+  return rights;
+}
+
+static bool fits(const struct entry *entry, const char *name, size_t length) {
+  if (length < entry->length) return false;
+  size_t first = entry->rights & AT_END ? length - entry->length : 0;
+  size_t last = entry->rights & AT_START ? 0 : length - entry->length;
+  for (size_t at = first; at <= last; at++) {
+    if (strncasecmp(name + at, entry->text, entry->length) == 0) return true;
+  }
+  return false;
+}
+
+static unsigned rights_lost_by_names(const char *path, unsigned rights) {
+  unsigned lost = 0;
+  for (const char *name = path + 1; *name;) {
+    size_t length = strcspn(name, "/");
+    for (const struct entry *entry = names; entry < names + name_count; entry++) {
+      if (!(entry->rights & rights) || (entry->kind == LAST_NAME && name[length])) continue;
+      if ((size_t)(name - path) > entry->base_length && fits(entry, name, length) &&
+          strncasecmp(path, entry->base, entry->base_length) == 0) {
+        lost |= entry->rights;
+      }
+    }
+    name += length + (name[length] == '/');
+  }
+  return lost;
+}
+
+static bool is_ascii(const char *text) {
+  while (*text && isascii(*text)) text++;
+  return !*text;
+}
+
+unsigned plain_rights(const char *path) {
+  pthread_rwlock_rdlock(&lock);
+  size_t known = 0;
+  unsigned rights = zone_rights(path, &known);
+  rights &= is_ascii(path + known) ? ~rights_lost_by_names(path, rights) : READ_BY_BROKER;
+  pthread_rwlock_unlock(&lock);
+  return rights;
+}
+
+unsigned plain_place_rights(const struct place *place) {
+  if (place->path[0] != '/') return MAY_READ | MAY_WRITE | MAY_CHANGE; /* None of the host's files. */
+  if (place->marks & (FOREIGN | UNLINKED)) return 0;
+  unsigned rights = plain_rights(place->path);
+  pthread_rwlock_rdlock(&lock);
+  for (size_t at = 0; at < place->aliases_length; at += strlen(place->aliases + at) + 1) {
+    const char *alias = place->aliases + at;
+    rights &= is_ascii(alias) ? ~rights_lost_by_names(alias, rights) : READ_BY_BROKER;
+  }
+  pthread_rwlock_unlock(&lock);
+  return rights;
+}

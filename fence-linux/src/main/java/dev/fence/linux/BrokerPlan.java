@@ -1,0 +1,83 @@
+package dev.fence.linux;
+
+import dev.fence.linux.kernel.Fs;
+import dev.fence.linux.kernel.Sys;
+import dev.fence.linux.launcher.Control;
+import dev.fence.linux.launcher.LaunchPlan;
+import dev.fence.linux.plan.LandlockRules;
+import dev.fence.linux.plan.Trap;
+import dev.fence.linux.supervisor.Supervisor;
+import dev.fence.linux.supervisor.file.PlainPaths;
+import dev.fence.rules.Rules;
+import dev.fence.rules.file.FileRules;
+import dev.fence.text.PathText;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What the launcher's broker is told: which calls it judges, and which paths need no question. */
+final class BrokerPlan {
+  /** Makes a recent kernel wait for the broker as those before Linux 5.19 do, for tests. */
+  private static final String INTERRUPTIBLE_PROPERTY = "dev.fence.seccomp.interruptible";
+
+  private static final int GUARDS_READS = 1;
+  private static final int JUDGES_READS = 2;
+  private static final int JUDGES_EXECS = 4;
+  private static final int NESTING = 8;
+  private static final int INTERRUPTIBLE = 16;
+
+  private final Supervisor.Subject subject;
+  private Set<String> brokerFolders = Set.of();
+
+  BrokerPlan(Supervisor.Subject subject) {
+    this.subject = subject;
+  }
+
+  /**
+   * Adds the broker to a plan, if any call is trapped. Takes the Landlock rules, if there are any.
+   */
+  void addTo(LaunchPlan plan, @Nullable LandlockRules landlock) {
+    Set<Trap> traps = subject.traps();
+    if (traps.isEmpty()) {
+      return;
+    }
+    if (landlock != null) {
+      Map<String, Long> folders = landlock.brokerFolders(traps);
+      folders.forEach(
+          (path, rights) -> plan.add(LaunchPlan.Tag.BROKER_PATH, rights, PathText.encode(path)));
+      brokerFolders = folders.keySet();
+      plan.add(
+          LaunchPlan.Tag.COMMAND_LANDLOCK,
+          landlock.commandRightsEverywhere(),
+          landlock.commandAttributes(traps));
+    }
+    Rules rules = subject.launch().rules();
+    int mode =
+        (traps.contains(Trap.GUARDED_READS) ? GUARDS_READS : 0)
+            | (traps.contains(Trap.READS) ? JUDGES_READS : 0)
+            | (traps.contains(Trap.EXEC) ? JUDGES_EXECS : 0)
+            | (subject.host().nests(rules) ? NESTING : 0)
+            | (Boolean.getBoolean(INTERRUPTIBLE_PROPERTY) ? INTERRUPTIBLE : 0);
+    plan.add(LaunchPlan.Tag.BROKER, mode, plainPaths(rules.files()));
+  }
+
+  /** Gives a running broker the table for rules that have been resolved anew. */
+  void replaceRules(FileRules files, Control control) {
+    int table = Fs.sealedFile("fence-paths", plainPaths(files), false);
+    try {
+      if (!control.send(Control.Type.RULES, 0, 0, table)) {
+        control.hangUp(); // It must not go on by rules that are out of date.
+      }
+    } finally {
+      Sys.close(table);
+    }
+  }
+
+  private byte[] plainPaths(FileRules files) {
+    Set<String> observed = new HashSet<>();
+    subject.observers().forEach(observer -> observed.addAll(observer.folders()));
+    return new PlainPaths(files, subject.boundary(), subject.tempFolder(), observed, brokerFolders)
+        .toBytes();
+  }
+}
