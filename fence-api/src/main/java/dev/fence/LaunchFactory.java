@@ -1,5 +1,6 @@
 package dev.fence;
 
+import dev.fence.config.template.PnpmStore;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.Limits;
 import dev.fence.rules.Rules;
@@ -146,6 +147,7 @@ final class LaunchFactory {
     Map<String, String> environment =
         rules.environment().apply(invocation.inherited(), parts.environment);
     environment.putIfAbsent("FENCE_SANDBOX", "1");
+    PnpmStore.nameIn(environment, rules.files(), directory, parts.argv);
     if (!parts.environment.containsKey("PWD")) {
       environment.replace("PWD", directory);
     }

@@ -378,6 +378,14 @@ public final class Sandbox implements AutoCloseable {
       return set(Key.ALLOW_GIT_WORKTREE, true);
     }
 
+    /**
+     * Grants the git directory that the working directory commits to, also from a subfolder, a
+     * linked worktree or a submodule. Its hooks and configuration stay protected.
+     */
+    public Builder allowGitDirectory() {
+      return set(Key.ALLOW_GIT_DIRECTORY, true);
+    }
+
     /** Allows these device files, such as {@code /dev/fuse}, beside the basic ones. */
     public Builder allowDevice(String... paths) {
       return add(Key.ALLOW_DEVICES, paths);

@@ -34,6 +34,7 @@ public enum Key {
   DEFAULT_DENY_READ("filesystem.defaultDenyRead", Type.FLAG),
   STRICT_DENY_READ("filesystem.strictDenyRead", Type.FLAG),
   ALLOW_GIT_CONFIG("filesystem.allowGitConfig", Type.FLAG),
+  ALLOW_GIT_DIRECTORY("filesystem.allowGitDirectory", Type.FLAG),
   ALLOW_GIT_WORKTREE("filesystem.allowGitWorktree", Type.FLAG),
   /** The names of built-in write protections to lift. */
   ALLOW_PROTECTED("filesystem.allowProtected", Type.LIST),

@@ -118,6 +118,11 @@ final class RuleFlags {
   boolean allowGitWorktree;
 
   @Option(
+      names = "--allow-git-directory",
+      description = "Allow committing from a subfolder, a linked worktree or a submodule.")
+  boolean allowGitDirectory;
+
+  @Option(
       names = "--allow-local-outbound",
       description = "Allow every port on the host's loopback.")
   boolean allowLocalOutbound;
@@ -199,6 +204,9 @@ final class RuleFlags {
     }
     if (allowGitConfig) {
       builder.allowGitConfig();
+    }
+    if (allowGitDirectory) {
+      builder.allowGitDirectory();
     }
     if (allowGitWorktree) {
       builder.allowGitWorktree();

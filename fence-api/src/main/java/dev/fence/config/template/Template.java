@@ -37,6 +37,10 @@ public enum Template {
   NPM_INSTALL,
   PIP_INSTALL;
 
+  /** To compare a file, git-lfs stores a copy of it, which would be a change to the repository. */
+  private static final String LFS_IN_TEMP_SPACE =
+      "'filter.lfs.process=git -c lfs.storage=\"$TMPDIR/lfs\" lfs filter-process'";
+
   /** Returns the name by which a policy asks for it. */
   public String id() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');
@@ -90,6 +94,9 @@ public enum Template {
     }
     settings =
         BuildTool.moveCache(settings, "~/.cache", account.variable("XDG_CACHE_HOME"), account);
+    if (this == GIT_READONLY && !new ToolSettings(account).installation("git-lfs").isEmpty()) {
+      settings = settings.withEntry(Key.SET_ENV, "GIT_CONFIG_PARAMETERS", LFS_IN_TEMP_SPACE);
+    }
     LoadedPolicy own =
         new LoadedPolicy(
             withoutAbsentGrants(settings, account), List.of(), List.of(name), reader.warnings());

@@ -215,7 +215,7 @@ final class ToolSettings {
   }
 
   /** Returns the folder above the {@code bin} that holds a program, or nothing. */
-  private String installation(String program) {
+  String installation(String program) {
     for (String folder : account.variable("PATH").split(":", -1)) {
       if (folder.startsWith("/") && Files.isRegularFile(account.file(folder + "/" + program))) {
         return PathText.parent(PathText.parent(RealPath.onHost(folder, program).path()));

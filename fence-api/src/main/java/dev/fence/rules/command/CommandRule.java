@@ -7,6 +7,8 @@ import java.util.List;
 
 /** A command rule: one pattern, or several that are joined by pipes. */
 public final class CommandRule {
+  private static final String OPERAND = "<operand>";
+
   private final String text;
   private final List<ArgumentPattern> stages = new ArrayList<>();
 
@@ -17,7 +19,7 @@ public final class CommandRule {
   /**
    * Reads a rule. Words are split and quoted as in a shell. Outside quotes, {@code *} is a
    * wildcard, {@code |} joins the stages of a pipeline, and a last word {@code $} says that no more
-   * arguments follow.
+   * arguments follow. {@code <operand>} is one argument that is not an option.
    *
    * @throws SandboxException if the rule is malformed
    */
@@ -40,6 +42,9 @@ public final class CommandRule {
         i++;
       } else if (exact) {
         throw rule.invalid("a lone $ ends a command; put it in quotes to mean the character");
+      } else if (!words.isEmpty() && text.startsWith(OPERAND, i)) {
+        words.add(Wildcard.OPERAND);
+        i += OPERAND.length();
       } else {
         int end = rule.readWord(i, words);
         exact = c == '$' && end == i + 1;

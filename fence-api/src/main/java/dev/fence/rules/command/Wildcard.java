@@ -10,6 +10,9 @@ import dev.fence.text.StarPattern;
 record Wildcard(String pattern) {
   static final char ANY = '\0';
 
+  /** The word that stands for one argument that is not an option. */
+  static final String OPERAND = ANY + "\1";
+
   /** Reads a pattern that has no quoting. */
   static Wildcard of(String text) {
     return new Wildcard(text.replace('*', ANY));
@@ -27,6 +30,9 @@ record Wildcard(String pattern) {
   boolean matches(String text) {
     if (isLiteral()) {
       return pattern.equals(text);
+    }
+    if (pattern.equals(OPERAND)) {
+      return !text.startsWith("-");
     }
     // As in a shell, "rm -rf /*" is about the top folders and not about every absolute path.
     boolean withinName = pattern.startsWith("/") && !pattern.contains("" + ANY + ANY);

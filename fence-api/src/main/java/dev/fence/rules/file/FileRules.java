@@ -67,9 +67,18 @@ public final class FileRules {
     devices = new Devices(settings, around);
 
     List<PathRule> writable = resolve("allowWrite", settings, Key.ALLOW_WRITE);
+    if (settings.flag(Key.ALLOW_GIT_DIRECTORY)) {
+      GitDirectories.of(around.directory(), around.home())
+          .filter(
+              git ->
+                  writable.stream()
+                      .noneMatch(
+                          rule -> rule.glob() == null && PathText.isWithin(git, rule.base())))
+          .ifPresent(git -> writable.add(PathRule.literal("allowGitDirectory()", git)));
+    }
     if (settings.flag(Key.ALLOW_GIT_WORKTREE)) {
       Stream.concat(Stream.of(around.directory()), writable.stream().map(PathRule::base))
-          .flatMap(folder -> GitWorktree.commonDirectory(folder).stream())
+          .flatMap(folder -> GitDirectories.commonDirectory(folder).stream())
           .toList()
           .forEach(common -> writable.add(PathRule.literal("allowGitWorktree()", common)));
     }

@@ -17,10 +17,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class TemplateTest {
@@ -314,5 +316,60 @@ class TemplateTest {
     variables.put("XDG_CONFIG_HOME", home + "/xdg");
     Path moved = write("xdg/fence/fence.jsonc", child);
     assertThatThrownBy(() -> Template.loader(account).load(moved)).hasMessageContaining("cycle");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "git reset, true",
+    "git reset HEAD a b, true",
+    "git -C x reset -q -- --hard, true",
+    "git reset --hard, false",
+    "git reset HEAD --hard, false",
+    "git reset HEAD -q --hard, false",
+    "git reset -q --hard HEAD, false",
+    "git reset HEAD~, false",
+    "git reset origin/main, false"
+  })
+  void codeAllowsUnstagingAndNoOtherReset(String line, boolean allowed) {
+    assertThat(
+            rules(Template.CODE)
+                .commands()
+                .checkLaunch(List.of(line.split(" ")))
+                .verdict()
+                .allowed())
+        .isEqualTo(allowed);
+  }
+
+  @Test
+  void codeLetsPreCommitKeepItsRecordsButNotChangeItsHooks() {
+    assertThat(writes(Template.CODE, ".cache/pre-commit/db.db")).isTrue();
+    assertThat(writes(Template.CODE, ".cache/pre-commit/repoab12/hook.py")).isFalse();
+  }
+
+  @Test
+  void codeGrantsNoRepositoryOfTheHomeFolderAndNoneThatAFileMerelyNames() throws IOException {
+    for (String git : List.of(".git", "other/.git")) {
+      write(git + "/HEAD", "");
+      write(git + "/objects/a", "");
+    }
+    assertThat(writes(Template.CODE, ".git/index")).isFalse();
+    write("work/.git", "gitdir: ../other/.git");
+    assertThat(writes(Template.CODE, "other/.git/index")).isFalse();
+  }
+
+  @Test
+  void onlyPnpmIsToldOfAStoreAndOnlyIfTheUserHasNamedNone() throws IOException {
+    assertThat(storeFor(Template.NPM_INSTALL, "pnpm")).endsWith("/pnpm/store");
+    assertThat(storeFor(Template.NPM_INSTALL, "npm")).isNull();
+    assertThat(storeFor(Template.MAVEN, "pnpm")).isNull();
+    write("work/.npmrc", "store-dir=/elsewhere");
+    assertThat(storeFor(Template.NPM_INSTALL, "pnpm")).isNull();
+  }
+
+  private @Nullable String storeFor(Template template, String program) {
+    Map<String, String> environment = new HashMap<>(variables);
+    environment.put("XDG_DATA_HOME", home + "/.local/share");
+    PnpmStore.nameIn(environment, rules(template).files(), home + "/work", List.of(program));
+    return environment.get("npm_config_store_dir");
   }
 }

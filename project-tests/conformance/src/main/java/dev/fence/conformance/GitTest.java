@@ -7,6 +7,7 @@ import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Git works inside as it does outside, short of its hooks and configuration. */
@@ -85,6 +86,28 @@ final class GitTest extends Conformance {
 
     succeeds(writable().allowGitConfig().run(configure));
     Acts.of("write('.git/hooks/pre-commit')").refusedIn(writable().allowGitConfig());
+  }
+
+  @Test
+  void oneOptionMakesCommitWorkInASubfolderAndInASubmodule() throws Exception {
+    repositoryIn(outside);
+    repositoryIn(work);
+    onHost(work, "git -c protocol.file.allow=always submodule -q add ../outside part");
+    Command commit = sh(GIT + "echo > new; git add new; git commit -qm second");
+    Path git = work.resolve(".git");
+
+    for (Map.Entry<String, Path> own :
+        Map.of("app", git, "part", git.resolve("modules/part")).entrySet()) {
+      Sandbox.Builder builder =
+          sandbox().workingDirectory(work.resolve(own.getKey())).allowWrite(".");
+      fails(builder.run(commit));
+      succeeds(builder.allowGitDirectory().run(commit));
+      Acts.of(
+              "write('" + own.getValue() + "/hooks/pre-commit')",
+              "write('" + own.getValue() + "/config')",
+              "write('../.gitmodules')")
+          .refusedIn(builder);
+    }
   }
 
   @Test

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# job: git: adding and updating submodules
+# template: code
+
+prepare() {
+  publish_repository
+  mkdir "$HOME/origin" && cd "$HOME/origin"
+  repository
+  git submodule -q add "$REGISTRY/library.git" first
+  commit submodule
+  git clone -q . "$PROJECT"
+}
+
+job() {
+  git submodule update --init
+  git submodule add "$REGISTRY/library.git" second
+  commit second
+  git submodule status
+}
