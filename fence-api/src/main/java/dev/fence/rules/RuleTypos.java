@@ -82,8 +82,17 @@ public final class RuleTypos {
 
   /** Most rules are plain, and compiling patterns would slow every start. */
   private static boolean isPlain(Key key, String value) {
+    String marks = isPath(key) ? "{}" : isVariable(key) ? "" : "$<>";
     for (int i = 0; i < value.length(); i++) {
       char c = value.charAt(i);
+      boolean inBraces =
+          c == ','
+              && isPath(key)
+              && value.lastIndexOf('{', i) > value.lastIndexOf('}', i)
+              && value.indexOf('}', i) > 0;
+      if (inBraces || marks.indexOf(c) >= 0) {
+        continue;
+      }
       boolean betweenWords =
           c == ' '
               && !isVariable(key)
