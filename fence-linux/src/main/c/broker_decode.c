@@ -177,6 +177,15 @@ static long accessing(struct worker *w, uint64_t mode) {
   return mode & ~(uint64_t)(R_OK | W_OK | X_OK) ? CONTINUE : 0;
 }
 
+/* ListingCalls.java judges the folders that are not plainly readable. */
+static long listing(struct worker *w) {
+  char *folder = w->request.text;
+  long length = caller_descriptor_name(w, (int)ARG(0), folder, PATH_MAX - 1);
+  if (length <= 0) return FORWARD;
+  folder[length] = '\0';
+  return *folder == '/' && (plain_rights(folder) & MAY_READ) ? CONTINUE : FORWARD;
+}
+
 #ifdef SYS_open
 static long timing_in_micros(struct worker *w, uint64_t address) {
   TRY(timing(w, address, sizeof w->request.times));
@@ -192,6 +201,7 @@ static long decode_old(struct worker *w) {
   struct request *r = &w->request;
   switch (w->call.data.nr) {
     case SYS_open: return ARG(1) & O_PATH ? CONTINUE : opening(w, AT_FDCWD, ARG(0), ARG(1), ARG(2));
+    case SYS_getdents: return listing(w);
     case SYS_creat: return opening(w, AT_FDCWD, ARG(0), O_WRONLY | O_CREAT | O_TRUNC, ARG(1));
     case SYS_mkdir: return making(w, OP_MKDIR, AT_FDCWD, 0);
     case SYS_mknod: return making(w, OP_MKNOD, AT_FDCWD, 0);
@@ -279,6 +289,7 @@ long decode(struct worker *w) {
   r->resolve = 0;
   switch (w->call.data.nr) {
     case SYS_openat: return ARG(2) & O_PATH ? CONTINUE : opening(w, (int)ARG(0), ARG(1), ARG(2), ARG(3));
+    case SYS_getdents64: return listing(w);
     case SYS_openat2: return opening_by_struct(w);
     case SYS_truncate:
       r->number = (int64_t)ARG(1);

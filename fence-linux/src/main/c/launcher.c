@@ -204,6 +204,7 @@ static bool report_exit(int status) {
 int main(int argc, char **argv) {
   bool adopt_terminal;
   if (argc == 2 && strcmp(argv[1], "true") == 0) return 0; /* the command of a trial launch */
+  follow_if_asked(argc, argv);
   if (argc == 2 + HANDED_OVER && strcmp(argv[1], "inside") == 0) {
     adopt_terminal = resume_inside(argv + 2);
   } else if (argc == 1) {

@@ -129,6 +129,10 @@ void terminal_resize(int columns, int rows);
 bool terminal_follow_size(void);
 void terminal_finish(bool drain);
 
+/* follow.c */
+/* Does one of its jobs and exits, if the arguments name one. */
+void follow_if_asked(int argc, char **argv);
+
 /* tree.c */
 void tree_terminate(void);
 /* Reaps the descendants that have ended, and returns whether any is left. */

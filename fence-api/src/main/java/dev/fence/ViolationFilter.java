@@ -36,6 +36,7 @@ final class ViolationFilter {
     // A program that cannot start has no way to say so itself.
     if (refusal.kind() == Violation.Kind.READ
         && !refusal.operation().equals("execute")
+        && !refusal.operation().equals(Refusal.FOLLOW)
         && rules.settings().flag(Key.QUIET_READS)
         && !rules.settings().flag(Key.REPORT_READS)) {
       return true;

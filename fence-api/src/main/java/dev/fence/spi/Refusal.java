@@ -20,6 +20,9 @@ public record Refusal(
     String process,
     boolean harmless) {
 
+  /** The operation of a refusal that comes from a change on the host, and not from a call. */
+  public static final String FOLLOW = "follow";
+
   /** Returns a refusal of an unknown process. */
   public static Refusal of(Violation.Kind kind, String operation, String target, Verdict verdict) {
     return new Refusal(kind, operation, target, verdict, 0, "", false);

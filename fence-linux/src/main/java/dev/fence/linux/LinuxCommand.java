@@ -65,6 +65,7 @@ final class LinuxCommand implements Running {
   private volatile int pid;
 
   // These belong to the serving thread.
+  private @Nullable HostFollower follower;
   private int root = -1;
   private int brokerChannel = -1;
   private @Nullable Supervisor supervisor;
@@ -116,7 +117,8 @@ final class LinuxCommand implements Running {
       cleanup.add(members).keepInSight(process.pid);
     }
     // The rest of the planning overlaps with the launcher's own start.
-    LaunchPlan plan = planner.plan(members.mark(), tempFolder, limiter, network, broker);
+    LaunchPlan plan =
+        planner.plan(process.pid, members.mark(), tempFolder, limiter, network, broker);
     int planFile = Fs.sealedFile("fence-plan", plan.toBytes(), false);
     control.send(Control.Type.PLAN, 0, 0, planFile);
     Sys.close(planFile);
@@ -156,6 +158,8 @@ final class LinuxCommand implements Running {
       }
       if (reported == null) {
         killSurvivors();
+      } else if (follower != null && !killed.get()) {
+        follower.reportMissed(reported.code());
       }
       result = limiter.explain(reported != null ? reported : result);
     } finally {
@@ -260,6 +264,18 @@ final class LinuxCommand implements Running {
                   temp,
                   new Supervisor.Handles(listener, brokerChannel, root, terminal)));
     }
+    if (HostFollower.isNeeded(launch.rules().files())) {
+      follower =
+          cleanup.add(
+              new HostFollower(
+                  launch,
+                  subject.host(),
+                  subject.boundary(),
+                  subject.traps(),
+                  files -> loop.post(() -> rulesChanged(files)),
+                  this::kill));
+      follower.start(loop, root, members.launcher());
+    }
     cleanup.add(limiter::stopWatching);
     limiter.watch(
         Fs.pathOf(root),
@@ -267,7 +283,7 @@ final class LinuxCommand implements Running {
   }
 
   /** Has calls judged by rules that were resolved anew. It belongs to the serving thread. */
-  void rulesChanged(FileRules files) {
+  private void rulesChanged(FileRules files) {
     if (supervisor != null) {
       supervisor.judgeBy(files);
       broker.replaceRules(files, control);

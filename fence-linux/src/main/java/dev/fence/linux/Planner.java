@@ -74,7 +74,12 @@ final class Planner {
   }
 
   LaunchPlan plan(
-      long mark, @Nullable String tempFolder, Limiter limiter, Network network, BrokerPlan broker) {
+      int launcher,
+      long mark,
+      @Nullable String tempFolder,
+      Limiter limiter,
+      Network network,
+      BrokerPlan broker) {
     LaunchPlan plan = new LaunchPlan();
     plan.add(LaunchPlan.Tag.COOKIE, SeccompFilter.COOKIE);
     if (tempFolder != null) {
@@ -84,7 +89,7 @@ final class Planner {
     limiter.cgroupFolders().forEach(folder -> plan.add(LaunchPlan.Tag.CGROUP, folder));
     limiter.resourceLimits().forEach(plan::addLimit);
     addNamespaces(plan, network);
-    addConfinement(plan, mark, broker);
+    addConfinement(plan, launcher, mark, broker);
     addCommand(plan, tempFolder == null ? "/tmp" : tempFolder, network.variables(), limiter);
     return plan;
   }
@@ -110,7 +115,7 @@ final class Planner {
     return BubblewrapArguments.of(host, boundary, rules.files().devices(), launch.directory());
   }
 
-  private void addConfinement(LaunchPlan plan, long mark, BrokerPlan broker) {
+  private void addConfinement(LaunchPlan plan, int launcher, long mark, BrokerPlan broker) {
     LandlockRules landlock =
         host.usesLandlock(rules) ? new LandlockRules(rules, host, boundary) : null;
     broker.addTo(plan, landlock);
@@ -123,7 +128,7 @@ final class Planner {
                   plan.add(LaunchPlan.Tag.LANDLOCK_PATH, rights, PathText.encode(path)));
     }
     boolean nesting = host.nests(rules);
-    byte[] filter = SeccompFilter.forThisHost(host, nesting, traps);
+    byte[] filter = SeccompFilter.forThisHost(host, nesting, traps, launcher);
     plan.add(LaunchPlan.Tag.FILTER, 0, filter);
     if (host.root()) {
       // Container CI runs as root in workspaces that someone else owns. Mapping root into a new

@@ -2,6 +2,7 @@ package dev.fence.linux.kernel;
 
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
+import java.util.List;
 
 /** Starts a program with chosen descriptors, which ProcessBuilder cannot. */
 public final class Spawn {
@@ -24,11 +25,11 @@ public final class Spawn {
       long pid, long path, long actions, long attributes, long argv, long envp);
 
   /**
-   * Starts a program with no arguments and no variables, and returns its id.
+   * Starts a program with no variables, and returns its id.
    *
    * @param descriptors what becomes its descriptor 0, 1 and so on, in that order
    */
-  public static int start(String program, String name, int... descriptors) {
+  public static int start(String program, List<String> arguments, int... descriptors) {
     try (Arena arena = Arena.open()) {
       long actions = arena.struct(FILE_ACTIONS_SIZE);
       Errno.check(-posix_spawn_file_actions_init(actions));
@@ -37,7 +38,11 @@ public final class Spawn {
           Errno.check(-posix_spawn_file_actions_adddup2(actions, descriptors[to], to));
         }
         long pid = arena.longs(0);
-        long argv = arena.longs(arena.string(name), 0);
+        long[] words = new long[arguments.size() + 1];
+        for (int i = 0; i < arguments.size(); i++) {
+          words[i] = arena.string(arguments.get(i));
+        }
+        long argv = arena.longs(words);
         Errno.check(-posix_spawn(pid, arena.string(program), actions, 0, argv, arena.longs(0)));
         return arena.getInt(pid);
       } finally {

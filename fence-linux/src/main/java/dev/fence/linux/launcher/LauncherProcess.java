@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
@@ -52,7 +53,7 @@ public final class LauncherProcess implements AutoCloseable {
       int in = input(stdio.input(), theirs);
       int out = output(stdio.output(), 1, theirs, pipe -> stdout = pipe);
       int err = stdio.mergeError() ? out : output(stdio.error(), 2, theirs, pipe -> stderr = pipe);
-      pid = Spawn.start(LauncherFile.path(), "fence-launcher", in, out, err, connection);
+      pid = Spawn.start(LauncherFile.path(), List.of("fence-launcher"), in, out, err, connection);
     } catch (IOException e) {
       ours.close();
       throw new SandboxException(
@@ -103,7 +104,7 @@ public final class LauncherProcess implements AutoCloseable {
   }
 
   /** A low number could be overwritten in the child before its turn to be copied. */
-  private static int handOver(int fd, Cleanup theirs) {
+  static int handOver(int fd, Cleanup theirs) {
     Sys.closeWith(theirs, fd);
     return fd >= FIRST_FREE_FD ? fd : Sys.closeWith(theirs, Fs.duplicate(fd, FIRST_FREE_FD));
   }

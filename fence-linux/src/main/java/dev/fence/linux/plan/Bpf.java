@@ -34,7 +34,13 @@ final class Bpf {
   /**
    * A test of 32 bits of an argument. The kernel ignores the upper half of an int, and so do we.
    */
-  record Test(int offset, int mask, int value, boolean equal) {}
+  record Test(int offset, int mask, int value, boolean ordered, boolean wanted) {
+    /** Returns whether an argument passes. An ordered test asks "at least", and others "equal". */
+    boolean passes(int argument) {
+      int order = Integer.compareUnsigned(argument & mask, value);
+      return (ordered ? order >= 0 : order == 0) == wanted;
+    }
+  }
 
   /** A verdict that applies if all tests pass. */
   record Clause(int verdict, List<Test> tests) {}
@@ -45,7 +51,8 @@ final class Bpf {
     for (Clause clause : clauses) {
       Collections.addAll(all, clause.verdict, clause.tests.size());
       for (Test test : clause.tests) {
-        Collections.addAll(all, test.offset, test.mask, test.value, test.equal ? 1 : 0);
+        Collections.addAll(
+            all, test.offset, test.mask, test.value, test.ordered ? 1 : 0, test.wanted ? 1 : 0);
       }
     }
     return all;
@@ -71,19 +78,38 @@ final class Bpf {
   }
 
   static Test isNot(int arg, int value) {
-    return new Test(ARGS_OFFSET + 8 * arg, -1, value, false);
+    return new Test(ARGS_OFFSET + 8 * arg, -1, value, false, false);
   }
 
   static Test masked(int arg, int mask, int value) {
-    return new Test(ARGS_OFFSET + 8 * arg, mask, value, true);
+    return new Test(ARGS_OFFSET + 8 * arg, mask, value, false, true);
   }
 
   static Test hasAny(int arg, int bits) {
-    return new Test(ARGS_OFFSET + 8 * arg, bits, 0, false);
+    return new Test(ARGS_OFFSET + 8 * arg, bits, 0, false, false);
   }
 
   static Test upperHalfIs(int arg, int value) {
-    return new Test(ARGS_OFFSET + 8 * arg + 4, -1, value, true);
+    return new Test(ARGS_OFFSET + 8 * arg + 4, -1, value, false, true);
+  }
+
+  static Test atLeast(int arg, int unsigned) {
+    return new Test(ARGS_OFFSET + 8 * arg, -1, unsigned, true, true);
+  }
+
+  static Test lessThan(int arg, int unsigned) {
+    return new Test(ARGS_OFFSET + 8 * arg, -1, unsigned, true, false);
+  }
+
+  /** Returns a copy of a program with another bound in its ordered tests. */
+  static byte[] withBound(byte[] program, int old, int bound) {
+    ByteBuffer copy = ByteBuffer.wrap(program.clone()).order(ByteOrder.LITTLE_ENDIAN);
+    for (int at = 0; at < program.length; at += 8) {
+      if (copy.getShort(at) == JGE && copy.getInt(at + 4) == old) {
+        copy.putInt(at + 4, bound);
+      }
+    }
+    return copy.array();
   }
 
   /**
@@ -143,7 +169,11 @@ final class Bpf {
     int otherwise = decide(clauses.subList(1, clauses.size()));
     int next = verdict(clauses.get(0).verdict);
     for (Test test : clauses.get(0).tests) {
-      branch(JEQ, test.value, test.equal ? next : otherwise, test.equal ? otherwise : next);
+      branch(
+          test.ordered ? JGE : JEQ,
+          test.value,
+          test.wanted ? next : otherwise,
+          test.wanted ? otherwise : next);
       if (test.mask != -1) {
         emit(AND, 0, 0, test.mask);
       }

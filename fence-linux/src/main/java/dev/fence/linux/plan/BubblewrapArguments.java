@@ -96,7 +96,7 @@ public final class BubblewrapArguments {
 
   private void hide(String path) {
     if (!FileBoundary.isFolder(path)) {
-      add("--ro-bind", "/dev/null", path); // Mounted nodev, so that opening it fails even for root.
+      add("--ro-bind", Masks.FILE, path);
       return;
     }
     if (!path.equals("/")) {

@@ -1,9 +1,8 @@
 package dev.fence.linux.plan;
 
 import dev.fence.Protection;
-import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
-import dev.fence.linux.kernel.Sys;
+import dev.fence.linux.kernel.Listing;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.Devices;
 import dev.fence.rules.file.FileRules;
@@ -11,14 +10,17 @@ import dev.fence.rules.file.Glob;
 import dev.fence.rules.file.PathContext;
 import dev.fence.rules.file.PathRule;
 import dev.fence.rules.file.RealPath;
+import dev.fence.text.HostEnvironment;
 import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -38,6 +40,8 @@ public final class FileBoundary {
   private final HostCapabilities host;
   private final List<String> shown = new ArrayList<>();
   private final Set<String> widened = new HashSet<>();
+  private final Map<String, Optional<Fs.Status>> anchors = new HashMap<>();
+  private final SplitFolders split = new SplitFolders();
   final AccessTree tree;
   final Set<String> privateTemp = new TreeSet<>();
   final Set<String> sharedTemp = new TreeSet<>();
@@ -50,8 +54,14 @@ public final class FileBoundary {
   /** The rule, if any, for which the kernel lets more be read than the policy does. */
   @Nullable String readsWidenedBy;
 
-  /** Whether a mount hides a path. It goes if the host replaces that path, as editors do. */
-  boolean hidesPaths;
+  /** A rule, if any, that hides a path which exists. The host may replace it, as editors do. */
+  @Nullable String hiddenBy;
+
+  /** A rule, if any, that hides a path which does not exist yet. */
+  @Nullable String absentHiddenBy;
+
+  /** Whether a hidden path lies in a writable folder, where a command could move it. */
+  boolean hidesInWritable;
 
   /** Whether the writable mounts are wider than the grants, which Landlock then holds. */
   boolean mountsMerged;
@@ -73,6 +83,11 @@ public final class FileBoundary {
         shown.add(path.path());
       }
     }
+    // Rules start from the real home folder, and the command from the spelling in HOME.
+    RealPath home = RealPath.onHost("/", HostEnvironment.home());
+    if (home.path().equals(files.context().home())) {
+      links.putAll(home.links());
+    }
     FileRules.TEMP_ROOTS.forEach(this::planTemp);
     shown.stream().filter(this::isInPrivateTemp).forEach(this::addPoint);
     for (List<PathRule> grants :
@@ -93,11 +108,21 @@ public final class FileBoundary {
         .filter(deny -> deny.glob() == null && tree.at(deny.base()) == Access.WRITE)
         .filter(deny -> !sharedTemp.contains(deny.base()) && isAnchor(deny.base()))
         .forEach(deny -> tree.put(deny.base(), Access.READ));
+    files.readDenies().forEach(this::classifyReadDeny);
     tree.simplify(Set.copyOf(FileRules.TEMP_ROOTS));
     writeRoots.addAll(tree.at("/") == Access.WRITE ? List.of("/") : List.of());
     tree.below("/").forEach(this::noteWriteRoot);
     if (host.namespaces() && host.listener()) {
       fitMountBudget();
+    }
+    if (!host.namespaces()) {
+      split.plan(tree);
+      if (split.grantedWhole != null) {
+        readsWidenedBy =
+            "a hidden path in "
+                + split.grantedWhole
+                + ", which has too many entries or cannot be listed";
+      }
     }
   }
 
@@ -147,19 +172,24 @@ public final class FileBoundary {
   }
 
   /** Returns whether mounts and Landlock rules can be tied to a path. */
-  private static boolean isAnchor(String path) {
-    if (path.equals("/dev") || Devices.governs(path) || PathText.isWithin(path, "/proc")) {
-      return false;
+  private boolean isAnchor(String path) {
+    return !isKernelMade(path) && anchor(path) != null;
+  }
+
+  private static boolean isKernelMade(String path) {
+    return path.equals("/dev") || Devices.governs(path) || PathText.isWithin(path, "/proc");
+  }
+
+  /** An earlier command may have put a symlink where a grant did not exist yet. */
+  private Fs.@Nullable Status anchor(String path) {
+    Optional<Fs.Status> known = anchors.get(path);
+    if (known == null) {
+      Fs.Status parent = path.length() == 1 ? null : anchor(PathText.parent(path));
+      Fs.Status status = path.length() == 1 || parent != null ? Fs.linkStatus(path) : null;
+      known = Optional.ofNullable(status == null || status.isSymlink() ? null : status);
+      anchors.put(path, known);
     }
-    // An earlier command may have put a symlink where a grant did not exist yet.
-    int root = Fs.open("/", Fs.O_PATH);
-    int fd = Fs.locate(Errno.check(root), path);
-    Sys.close(root);
-    Sys.close(fd);
-    if (fd == -Errno.EMFILE || fd == -Errno.ENFILE) {
-      throw new Errno(-fd);
-    }
-    return fd >= 0;
+    return known.orElse(null);
   }
 
   private void addPoint(String path) {
@@ -168,23 +198,65 @@ public final class FileBoundary {
     }
   }
 
+  /** Returns whether the kernel could hold a deny if its path existed. */
+  private boolean isPlain(PathRule deny) {
+    String base = deny.base();
+    return deny.glob() == null
+        && !isKernelMade(base)
+        && !sharedTemp.contains(base)
+        && !widened.contains(base);
+  }
+
   private void addReadDeny(PathRule deny) {
     String base = deny.base();
-    if (deny.glob() != null
-        || !isAnchor(base)
-        || sharedTemp.contains(base)
-        || widened.contains(base)) {
-      if (deny.everywhere()
-          || tree.at(base) != Access.NONE
-          || !tree.below(base).isEmpty()
-          || PathText.isWithin(base, "/proc")
-          || Devices.governs(base)) {
+    if (!isPlain(deny)) {
+      if (deny.everywhere() || showsAnythingIn(base)) {
         readsWidenedBy = deny.label();
       }
     } else if (tree.at(base) != Access.NONE) {
       addPoint(base);
-      hidesPaths = true;
     }
+  }
+
+  /** Notes what it takes to keep a plain deny when the host or the command changes its path. */
+  private void classifyReadDeny(PathRule deny) {
+    String base = deny.base();
+    if (!isPlain(deny) || FileRules.TEMP_ROOTS.contains(base)) {
+      return;
+    }
+    if (!host.namespaces() && !deny.links().isEmpty()) {
+      // Landlock can take nothing back, and the link may come to lead to a file that it was given.
+      readsWidenedBy = deny.label() + ", which leads through a symlink";
+    }
+    if (tree.above(base) == Access.NONE) {
+      return;
+    }
+    boolean exists = isAnchor(base);
+    if (exists) {
+      hiddenBy = deny.label();
+    } else {
+      absentHiddenBy = deny.label();
+    }
+    boolean inWritable = isBelowWritable(base);
+    hidesInWritable |= inWritable;
+    if (inWritable && !(exists && host.namespaces())) {
+      readsWidenedBy = deny.label();
+    } else if (files.readDeniesInAnyCase().contains(deny)) {
+      readsWidenedBy = deny.label() + ", on a disk that may ignore case";
+    }
+    if (!host.namespaces() && !inWritable) {
+      tree.put(base, Access.NONE);
+    }
+  }
+
+  /** A private temp folder ends the search, since it is another file system. */
+  private boolean isBelowWritable(String path) {
+    for (String at = path; at.length() > 1 && !privateTemp.contains(at); at = PathText.parent(at)) {
+      if (tree.above(at) == Access.WRITE) {
+        return true;
+      }
+    }
+    return false;
   }
 
   static boolean isFolder(String path) {
@@ -340,6 +412,44 @@ public final class FileBoundary {
   /** Returns whether the kernel lets a path be written. */
   public boolean isWritable(String path) {
     return tree.at(path) == Access.WRITE;
+  }
+
+  boolean hidesPaths() {
+    return hiddenBy != null || absentHiddenBy != null;
+  }
+
+  /** Returns whether the kernel lets a path, or anything below it, be read. */
+  public boolean showsAnythingIn(String path) {
+    return isShown(path)
+        || !tree.below(path).isEmpty()
+        || PathText.isWithin(path, "/proc")
+        || Devices.governs(path);
+  }
+
+  /** Returns what was at each path where a mount or a Landlock rule gives more access. */
+  public Map<String, Fs.Status> grantedFiles() {
+    Map<String, Fs.Status> granted = new HashMap<>();
+    tree.below("/")
+        .forEach(
+            (path, access) -> {
+              Fs.Status status = access.exceeds(tree.above(path)) ? anchor(path) : null;
+              if (status != null) {
+                granted.put(path, status);
+              }
+            });
+    return granted;
+  }
+
+  /** Returns the paths in writable folders that a mount makes read-only. */
+  public List<String> protectedByMounts() {
+    return tree.below("/").keySet().stream()
+        .filter(path -> tree.at(path) == Access.READ && tree.above(path) == Access.WRITE)
+        .toList();
+  }
+
+  /** Returns the folders that Landlock is given entry by entry, with the entries that they had. */
+  public Map<String, Listing> splitFolders() {
+    return split.listings();
   }
 
   /** Returns whether a temp folder is a new file system that only this command sees. */

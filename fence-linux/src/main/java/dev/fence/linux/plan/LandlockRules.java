@@ -1,9 +1,8 @@
 package dev.fence.linux.plan;
 
 import dev.fence.Protection;
-import dev.fence.SandboxException;
-import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Landlock;
+import dev.fence.linux.kernel.Listing;
 import dev.fence.policy.Key;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.Devices;
@@ -15,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
@@ -23,17 +21,16 @@ import java.util.stream.Stream;
  * folder with a hidden part is granted entry by entry.
  */
 public final class LandlockRules {
-  /** A folder with more entries than this is granted whole, and left to the supervisor. */
-  private static final int MAX_ENTRIES = 512;
-
+  private static final String TERMINALS = "/dev/pts";
   private static final long READ = Landlock.EXECUTE | Landlock.READ_FILE | Landlock.READ_DIR;
   private static final long DEVICE = Landlock.READ_FILE | Landlock.WRITE_FILE | Landlock.TRUNCATE;
   private static final long ON_FILES = DEVICE | Landlock.EXECUTE | Landlock.RESOLVE_UNIX;
 
   private final Map<String, Long> paths = new TreeMap<>();
-  private final Set<String> splitFolders = new TreeSet<>();
+  private boolean terminalsByBroker;
   private final int abi;
   private final AccessTree tree;
+  private final Map<String, Listing> split;
   private final long handledFiles;
   private final long handledNetwork;
   private final long scopes;
@@ -42,6 +39,7 @@ public final class LandlockRules {
   public LandlockRules(Rules rules, HostCapabilities host, FileBoundary boundary) {
     abi = host.landlockAbi();
     tree = boundary.tree;
+    split = boundary.splitFolders();
     boolean noOutsideSockets =
         rules.files().socketGrants().isEmpty()
             && !rules.settings().flag(Key.ALLOW_ALL_UNIX_SOCKETS)
@@ -78,6 +76,7 @@ public final class LandlockRules {
     grantTree("/");
     tree.below("/").keySet().forEach(this::grantTree);
     grant("/proc", READ);
+    terminalsByBroker = Trap.guardsTerminals(rules, host);
     grantDevices(rules.files().devices());
   }
 
@@ -87,31 +86,21 @@ public final class LandlockRules {
       return;
     }
     boolean writable = access == Access.WRITE && !path.equals("/proc") && !path.equals("/sys");
-    // The root is always split, because /dev holds the disks.
-    boolean split = path.equals("/") || (!writable && tree.below(path).containsValue(Access.NONE));
-    List<String> names =
-        split ? Fs.list(path, path.equals("/") ? Integer.MAX_VALUE : MAX_ENTRIES) : null;
-    if (names == null && path.equals("/")) {
-      throw new SandboxException(
-          SandboxException.Reason.FAILED,
-          "Cannot list the root folder. Descriptors may have run out.");
-    }
-    if (names == null) {
+    Listing listing = split.get(path);
+    if (listing == null) {
       grant(path, writable ? handledFiles : READ);
       return;
     }
-    if (!path.equals("/")) {
-      splitFolders.add(path);
-    }
     grant(path, Landlock.READ_DIR);
-    names.forEach(name -> grantTree(PathText.child(path, name)));
+    listing.inodes().keySet().forEach(name -> grantTree(PathText.child(path, name)));
   }
 
   private void grantDevices(Devices devices) {
     List<String> open = new ArrayList<>(Devices.MINIMAL);
     open.addAll(BubblewrapArguments.deviceFiles(devices));
     if (devices.terminals()) {
-      open.addAll(List.of("/dev/ptmx", "/dev/pts"));
+      open.add("/dev/ptmx");
+      grant(TERMINALS, terminalsByBroker ? Landlock.READ_DIR : DEVICE | Landlock.READ_DIR);
     }
     if (devices.host()) {
       open.add("/dev");
@@ -139,12 +128,18 @@ public final class LandlockRules {
 
   /**
    * Returns the folders that the broker may read whole, if it sees the reads. It can then open an
-   * entry that the host has added or replaced, which the command's own layer does not know.
+   * entry that the host has added or replaced, which the command's own layer does not know. The
+   * terminals' folder is among them, since a rule for the terminals that the command will make
+   * would cover all others too.
    */
   public Map<String, Long> brokerFolders(Set<Trap> traps) {
     Map<String, Long> folders = new TreeMap<>();
     if (traps.contains(Trap.READS)) {
-      splitFolders.forEach(folder -> folders.put(folder, READ));
+      split.keySet().forEach(folder -> folders.put(folder, READ));
+      folders.remove("/");
+    }
+    if (terminalsByBroker) {
+      folders.put(TERMINALS, DEVICE & handledFiles);
     }
     return folders;
   }

@@ -40,8 +40,7 @@ public final class LinuxEnforcement {
         writes == null,
         layer,
         layer + ", and checks because of " + writes + moves);
-    String reads = Trap.readsCause(rules, host, boundary);
-    put(Protection.FILE_READS, reads == null, layer, layer + ", and checks because of " + reads);
+    reads(rules, boundary, layer);
     supervised(
         Protection.PROTECTED_PATHS,
         "denyWrite rules and built-in protections are checked at each change"
@@ -56,6 +55,29 @@ public final class LinuxEnforcement {
         boundary.sharedTemp.isEmpty(),
         "private unless granted",
         "only new entries may be changed in " + String.join(" and ", boundary.sharedTemp));
+  }
+
+  private void reads(Rules rules, FileBoundary boundary, String layer) {
+    String cause = boundary.readsWidenedBy;
+    String hidden = boundary.absentHiddenBy != null ? boundary.absentHiddenBy : boundary.hiddenBy;
+    if (cause != null || hidden == null) {
+      put(Protection.FILE_READS, cause == null, layer, layer + ", and checks because of " + cause);
+    } else if (!host.namespaces()) {
+      supervised(
+          Protection.FILE_READS,
+          layer + " for the contents of files, and checks of listings because of " + hidden);
+    } else if (boundary.absentHiddenBy == null
+        && (Trap.reportsReads(rules, boundary) || Trap.guardsMounts(rules, boundary))) {
+      holds.put(Protection.FILE_READS, ProtectionStatus.kernel(layer));
+    } else {
+      // This needs no listener.
+      holds.put(
+          Protection.FILE_READS,
+          ProtectionStatus.supervised(
+              layer
+                  + ", which follow a moment late if the host makes or replaces the path of "
+                  + hidden));
+    }
   }
 
   private void others(Rules rules) {

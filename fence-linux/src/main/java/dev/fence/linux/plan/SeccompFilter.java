@@ -54,6 +54,9 @@ public final class SeccompFilter {
 
   private static final int R_OK_OR_W_OK = 6;
 
+  /** Stands in a compiled filter for the id after the launcher's, and is more than any real id. */
+  private static final int FIRST_OWN_ID = 1 << 30;
+
   private final Map<Syscall, List<Bpf.Clause>> table = new EnumMap<>(Syscall.class);
   private final int forbid;
 
@@ -61,8 +64,15 @@ public final class SeccompFilter {
     forbid = traps.contains(Trap.FORBIDDEN) ? NOTIFY : errno(Errno.EPERM);
   }
 
-  /** Returns the filter, which the caller must not change. */
-  public static byte[] forThisHost(HostCapabilities host, boolean nesting, Set<Trap> traps) {
+  /** Returns the filter for a command that the process with this id starts. */
+  public static byte[] forThisHost(
+      HostCapabilities host, boolean nesting, Set<Trap> traps, int launcher) {
+    byte[] shared = compiled(host, nesting, traps);
+    return Bpf.withBound(
+        Bpf.withBound(shared, FIRST_OWN_ID, launcher + 1), 1 - FIRST_OWN_ID, -launcher);
+  }
+
+  private static byte[] compiled(HostCapabilities host, boolean nesting, Set<Trap> traps) {
     return COMPILED.computeIfAbsent(
         List.of(
             host.namespaces(),
@@ -97,6 +107,8 @@ public final class SeccompFilter {
     always(forbid, SETTIMEOFDAY, CLOCK_SETTIME);
     when(IOCTL, forbid, is(1, Ioctl.TIOCSTI));
     when(IOCTL, forbid, is(1, Ioctl.TIOCLINUX));
+    Ioctl.SUBVOLUMES.forEach(
+        request -> when(IOCTL, forbid, masked(1, Ioctl.KIND_AND_NUMBER, request)));
     // What these do is in memory, which a filter cannot read. Programs probe and fall back.
     always(errno(Errno.ENOSYS), CLONE3, IO_URING_SETUP, IO_URING_ENTER, IO_URING_REGISTER);
   }
@@ -185,30 +197,35 @@ public final class SeccompFilter {
         when(SENDTO, ALLOW, is(4, 0), upperHalfIs(4, 0));
         always(NOTIFY, CONNECT, BIND, LISTEN, SENDTO, SENDMSG, SENDMMSG);
       }
-      case PROCESSES -> otherProcesses(host);
+      case PROCESSES -> otherProcesses(host, all.contains(Trap.FORBIDDEN));
+      case LISTINGS -> always(NOTIFY, GETDENTS, GETDENTS64);
       case FORBIDDEN, GUARDED_READS -> {}
     }
   }
 
-  private void otherProcesses(HostCapabilities host) {
+  private void otherProcesses(HostCapabilities host, boolean reports) {
     // This limit means nothing to the kernel any more, and marks the sandbox's processes.
     when(SETRLIMIT, errno(Errno.EPERM), is(0, Proc.RLIMIT_LOCKS));
     when(PRLIMIT64, ALLOW, is(2, 0), upperHalfIs(2, 0), is(0, 0));
     when(PRLIMIT64, errno(Errno.EPERM), is(1, Proc.RLIMIT_LOCKS));
+    if (host.landlockAbi() < Landlock.ABI_SCOPES) {
+      when(KILL, NOTIFY, isNot(0, 0));
+    } else if (reports) {
+      // Landlock refuses the signal anyway, and a trapped kill can fail with EINTR. So only the
+      // processes and groups with lower ids than the command's are trapped, to report them.
+      when(KILL, NOTIFY, isNot(0, 0), Bpf.lessThan(0, FIRST_OWN_ID));
+      when(KILL, NOTIFY, Bpf.atLeast(0, 1 - FIRST_OWN_ID));
+    }
     for (Syscall call :
-        List.of(
-            KILL,
-            PRLIMIT64,
-            SCHED_SETPARAM,
-            SCHED_SETSCHEDULER,
-            SCHED_SETAFFINITY,
-            SCHED_SETATTR)) {
+        List.of(PRLIMIT64, SCHED_SETPARAM, SCHED_SETSCHEDULER, SCHED_SETAFFINITY, SCHED_SETATTR)) {
       when(call, NOTIFY, isNot(0, 0));
     }
     always(NOTIFY, SETPRIORITY, IOPRIO_SET);
     always(NOTIFY, SHMGET, SHMAT, SHMCTL, SEMGET, SEMOP, SEMTIMEDOP, SEMCTL);
     always(NOTIFY, MSGGET, MSGSND, MSGRCV, MSGCTL);
     always(forbid, MQ_OPEN, MQ_UNLINK);
+    // The broker opens a terminal by its name, which is what programs fall back to.
+    when(IOCTL, errno(Errno.ENOSYS), is(1, Ioctl.TIOCGPTPEER));
     if (host.landlockAbi() < Landlock.ABI_SCOPES) {
       always(NOTIFY, TKILL, TGKILL, RT_SIGQUEUEINFO, RT_TGSIGQUEUEINFO, PIDFD_SEND_SIGNAL);
       when(FCNTL, NOTIFY, is(1, Fs.F_SETOWN));

@@ -3,8 +3,9 @@ package dev.fence.linux.plan;
 import dev.fence.Protection;
 import dev.fence.linux.kernel.Landlock;
 import dev.fence.policy.Key;
+import dev.fence.policy.Settings;
 import dev.fence.rules.Rules;
-import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.Devices;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -21,6 +22,8 @@ public enum Trap {
   GUARDED_READS,
   /** Questions whether a file could be read or written, which Landlock does not answer. */
   ACCESS,
+  /** Listing a folder, which Landlock has to allow in all that lies below a listable one. */
+  LISTINGS,
   SOCKETS,
   /** Calls that are refused in any case, so as to report them. */
   FORBIDDEN,
@@ -35,14 +38,18 @@ public enum Trap {
     }
     boolean bare = !host.namespaces();
     boolean reports = rules.wants(Protection.VIOLATION_REPORTS);
-    if (rules.wants(Protection.FILE_READS)
-        && (readsCause(rules, host, boundary) != null || boundary.hidesPaths)) {
-      traps.add(GUARDED_READS);
+    if (rules.wants(Protection.FILE_READS)) {
+      if (boundary.readsWidenedBy != null || guardsMounts(rules, boundary)) {
+        traps.add(GUARDED_READS);
+      } else if (bare && boundary.hidesPaths()) {
+        traps.add(LISTINGS);
+      }
     }
-    if (traps.contains(GUARDED_READS) || (reports && rules.settings().flag(Key.REPORT_READS))) {
+    if (traps.contains(GUARDED_READS) || reportsReads(rules, boundary)) {
       traps.addAll(List.of(READS, WRITES, EXEC));
     }
     if (reports
+        || guardsTerminals(rules, host)
         || rules.wants(Protection.PROTECTED_PATHS)
         || (rules.wants(Protection.FILE_WRITES) && writesCause(host, boundary) != null)
         || (rules.wants(Protection.TEMP_FILES) && !boundary.sharedTemp.isEmpty())) {
@@ -72,17 +79,24 @@ public enum Trap {
     return traps;
   }
 
-  /** Returns why the kernel alone cannot hold the read rules, or null if it can. */
-  static @Nullable String readsCause(Rules rules, HostCapabilities host, FileBoundary boundary) {
-    FileRules files = rules.files();
-    if (boundary.readsWidenedBy != null || host.namespaces()) {
-      return boundary.readsWidenedBy;
-    }
-    if (!files.readDenies().isEmpty()) {
-      return files.readDenies().get(0).label();
-    }
-    // Landlock has to open all terminals for the sake of those that the command will make.
-    return files.devices().terminals() && !files.devices().host() ? "allowPty()" : null;
+  /** Where a command can write, it could move a replaced file away before its mask has followed. */
+  static boolean guardsMounts(Rules rules, FileBoundary boundary) {
+    return boundary.hidesInWritable && rules.wants(Protection.PROTECTED_PATHS);
+  }
+
+  static boolean reportsReads(Rules rules, FileBoundary boundary) {
+    Settings settings = rules.settings();
+    return rules.wants(Protection.VIOLATION_REPORTS)
+        && (settings.flag(Key.REPORT_READS)
+            || (boundary.hidesPaths()
+                && rules.wants(Protection.FILE_READS)
+                && !settings.flag(Key.QUIET_READS)));
+  }
+
+  /** Returns whether only the broker may open terminals, as no namespace hides those of others. */
+  static boolean guardsTerminals(Rules rules, HostCapabilities host) {
+    Devices devices = rules.files().devices();
+    return !host.namespaces() && host.listener() && devices.terminals() && !devices.host();
   }
 
   /** Returns why the kernel alone cannot hold the write grants, or null if it can. */

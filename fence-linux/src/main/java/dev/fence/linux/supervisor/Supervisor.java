@@ -76,6 +76,7 @@ public final class Supervisor implements AutoCloseable {
   private final SocketCalls sockets;
   private final ProcessCalls processes;
   private final SysvIpc ipc = new SysvIpc();
+  private FileRules fileRules;
 
   /** The descriptors that came with the calls that have not been answered. */
   private final Map<TrappedCall, Integer> targets = new HashMap<>();
@@ -86,6 +87,7 @@ public final class Supervisor implements AutoCloseable {
     this.subject = subject;
     this.loop = loop;
     Rules rules = subject.launch.rules();
+    fileRules = rules.files();
     nesting = subject.host.nests(rules);
     listener = new Seccomp(handles.listener);
     CreatedFiles bound = new CreatedFiles();
@@ -108,6 +110,7 @@ public final class Supervisor implements AutoCloseable {
 
   /** Judges files by rules that have been resolved anew. */
   public void judgeBy(FileRules rules) {
+    fileRules = rules;
     files.judgeBy(rules);
   }
 
@@ -165,6 +168,7 @@ public final class Supervisor implements AutoCloseable {
 
   private long dispatch(TrappedCall call) {
     return switch (call.syscall) {
+      case GETDENTS, GETDENTS64 -> ListingCalls.handle(call, fileRules);
       case SOCKET, CONNECT, BIND, LISTEN, SENDTO, SENDMSG, SENDMMSG -> sockets.handle(call);
       case KILL,
           TKILL,

@@ -101,11 +101,7 @@ class SeccompFilterTest {
 
   private static int expected(List<Bpf.Clause> clauses, ByteBuffer data) {
     return clauses.stream()
-        .filter(
-            c ->
-                c.tests().stream()
-                    .allMatch(
-                        t -> ((data.getInt(t.offset()) & t.mask()) == t.value()) == t.equal()))
+        .filter(c -> c.tests().stream().allMatch(t -> t.passes(data.getInt(t.offset()))))
         .mapToInt(Bpf.Clause::verdict)
         .findFirst()
         .orElse(Bpf.ALLOW);

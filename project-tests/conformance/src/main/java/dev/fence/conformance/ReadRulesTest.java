@@ -98,7 +98,7 @@ final class ReadRulesTest extends Conformance {
   }
 
   @Test
-  void fileThatTheHostAddsBesideADeniedOneIsReadableExceptUnderLandlock() throws Exception {
+  void fileThatTheHostAddsBesideADeniedOneIsReadable() throws Exception {
     SandboxedProcess process =
         start(sandbox().denyRead(secret), sh("echo ready; read go; cat ../outside/late"));
     Processes.readLine(process);
@@ -106,9 +106,7 @@ final class ReadRulesTest extends Conformance {
     file(outside.resolve("late"), "late");
     Processes.proceed(process);
 
-    // Landlock cannot deny inside an allow, so it was given that folder's entries one by one.
-    assertThat(process.waitFor() == 0).isEqualTo(!TestHost.usesLandlock());
-    succeeds(sandbox().denyRead(secret).run("cat", "../outside/late"));
+    succeeds(process.result());
   }
 
   @Test
