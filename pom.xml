@@ -20,6 +20,7 @@
     <module>fence-api</module>
     <module>fence-linux</module>
     <module>fence-macos</module>
+    <module>fence-http</module>
     <module>fence-cli</module>
     <module>fence-testkit</module>
     <module>examples</module>
@@ -71,6 +72,11 @@
       <dependency>
         <groupId>dev.fence</groupId>
         <artifactId>fence-macos</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.fence</groupId>
+        <artifactId>fence-http</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -343,7 +349,7 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <configuration>
               <!-- The plugin takes a qualified export for public, and no export for all. -->
-              <excludePackageNames>dev.fence.net:dev.fence.net.*:dev.fence.policy:dev.fence.rules:dev.fence.rules.*:dev.fence.task:dev.fence.text:dev.fence.spi:dev.fence.linux:dev.fence.linux.*:dev.fence.macos:dev.fence.cli</excludePackageNames>
+              <excludePackageNames>dev.fence.net:dev.fence.net.*:dev.fence.policy:dev.fence.rules:dev.fence.rules.*:dev.fence.task:dev.fence.text:dev.fence.spi:dev.fence.linux:dev.fence.linux.*:dev.fence.macos:dev.fence.http:dev.fence.http.*:dev.fence.cli</excludePackageNames>
               <additionalOptions>${javadoc.options}</additionalOptions>
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>

@@ -28,6 +28,10 @@
       <groupId>io.netty</groupId>
       <artifactId>netty-codec-socks</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler</artifactId>
+    </dependency>
     <!-- Every provider brings it. Without a provider, Netty would make it print a notice. -->
     <dependency>
       <groupId>org.slf4j</groupId>

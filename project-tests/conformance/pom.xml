@@ -27,6 +27,11 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>dev.fence</groupId>
+      <artifactId>fence-http</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>compile</scope>

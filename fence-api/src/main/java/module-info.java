@@ -9,6 +9,7 @@ module dev.fence {
   requires io.netty.codec.http;
   requires io.netty.codec.socks;
   requires io.netty.common;
+  requires io.netty.handler;
   requires io.netty.transport;
   // Netty 4.1, which has no descriptor to say so, logs to it where it finds no logging library.
   requires java.logging;
@@ -29,10 +30,14 @@ module dev.fence {
       dev.fence.linux,
       dev.fence.macos;
   exports dev.fence.net.channel to
+      dev.fence.http,
       dev.fence.linux;
   exports dev.fence.net.dial to
       dev.fence.linux;
+  exports dev.fence.net.http to
+      dev.fence.http;
   exports dev.fence.policy to
+      dev.fence.http,
       dev.fence.linux,
       dev.fence.macos;
   exports dev.fence.rules to
@@ -45,15 +50,19 @@ module dev.fence {
       dev.fence.linux,
       dev.fence.macos;
   exports dev.fence.rules.host to
+      dev.fence.http,
       dev.fence.linux,
       dev.fence.macos;
   exports dev.fence.spi to
+      dev.fence.http,
       dev.fence.linux,
       dev.fence.macos;
   exports dev.fence.task to
+      dev.fence.http,
       dev.fence.linux,
       dev.fence.macos;
   exports dev.fence.text to
+      dev.fence.http,
       dev.fence.testkit,
       dev.fence.linux,
       dev.fence.macos;
@@ -64,4 +73,5 @@ module dev.fence {
       com.fasterxml.jackson.databind;
 
   uses dev.fence.spi.Backend;
+  uses dev.fence.spi.Interception.Provider;
 }

@@ -1,14 +1,17 @@
 package dev.fence;
 
 import dev.fence.config.template.PnpmStore;
+import dev.fence.policy.Key;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.Limits;
 import dev.fence.rules.Rules;
 import dev.fence.rules.command.Ruling;
+import dev.fence.rules.file.Glob;
 import dev.fence.rules.file.PathContext;
 import dev.fence.rules.file.RealPath;
 import dev.fence.spi.Backend;
 import dev.fence.spi.Egress;
+import dev.fence.spi.Interception;
 import dev.fence.spi.Launch;
 import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Refusal;
@@ -40,6 +43,7 @@ final class LaunchFactory {
       List<Consumer<? super Connection>> onConnection,
       @Nullable HostPrompt prompt,
       Duration promptDeadline,
+      @Nullable Interception interception,
       RemedyStyle remedyStyle) {}
 
   final Backend backend;
@@ -52,8 +56,16 @@ final class LaunchFactory {
     this.backend = backend;
     this.policy = policy;
     this.options = options;
-    rules = resolve(policy, options.directory(), options.waived(), backend.tempSpace());
+    Interception http = options.interception();
+    Policy whole = http == null ? policy : withTrustStores(policy, http);
+    Rules resolved = resolve(whole, options.directory(), options.waived(), backend.tempSpace());
+    rules = http == null ? resolved : resolved.intercepted(http.replayedHosts(), http::environment);
     remedies = new Remedies(rules, options.remedyStyle());
+  }
+
+  private static Policy withTrustStores(Policy policy, Interception http) {
+    String folder = Glob.escape(PathText.of(http.trustFolder()));
+    return policy.with(policy.settings().with(Key.ALLOW_READ, folder));
   }
 
   /** Resolves a policy against this host. */
@@ -166,7 +178,8 @@ final class LaunchFactory {
             options.promptDeadline(),
             HostEnvironment.variables(),
             connections,
-            refusals),
+            refusals,
+            options.interception()),
         refusals);
   }
 

@@ -10,6 +10,9 @@ import dev.fence.rules.file.Glob;
 import dev.fence.rules.file.HostView;
 import dev.fence.rules.file.RealPath;
 import dev.fence.rules.host.HostRules;
+import dev.fence.spi.Backend;
+import dev.fence.spi.HttpOptions;
+import dev.fence.spi.Interception;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
@@ -28,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -222,12 +226,26 @@ public final class Sandbox implements AutoCloseable {
     return setup.enforcement();
   }
 
+  /**
+   * Returns the method and URL of each entry of the {@linkplain Builder#replayHttp replayed} file
+   * that no command has asked for so far.
+   */
+  public List<String> unreplayedRequests() {
+    Interception http = setup.options.interception();
+    return http == null ? List.of() : http.unreplayedRequests();
+  }
+
   /** Returns the policy. */
   public Policy policy() {
     return setup.policy;
   }
 
-  /** Kills the commands that still run, and waits until they are gone. */
+  /**
+   * Kills the commands that still run, waits until they are gone, and saves the {@linkplain
+   * Builder#recordHttp recording}.
+   *
+   * @throws SandboxException if the recording cannot be saved
+   */
   @Override
   public void close() {
     closed = true;
@@ -235,6 +253,11 @@ public final class Sandbox implements AutoCloseable {
     List<SandboxedProcess> remaining = List.copyOf(live);
     remaining.forEach(SandboxedProcess::destroyForcibly);
     remaining.forEach(SandboxedProcess::killAndWait);
+    try (Interception http = setup.options.interception()) {
+      if (http != null) {
+        http.save();
+      }
+    }
   }
 
   /**
@@ -250,6 +273,7 @@ public final class Sandbox implements AutoCloseable {
   public static final class Builder {
     private Policy policy = Policy.defaults();
     private Path directory = Path.of("");
+    private HttpOptions http = HttpOptions.NONE;
     private @Nullable String backend;
     private @Nullable HostPrompt prompt;
     private RemedyStyle remedyStyle = RemedyStyle.JAVA;
@@ -435,6 +459,75 @@ public final class Sandbox implements AutoCloseable {
     public Builder mapHost(String name, InetSocketAddress address) {
       String target = HostRules.mappingTarget(address);
       return change(policy.settings().withEntry(Key.HOSTS, name, target));
+    }
+
+    /**
+     * Allows a {@code name} or {@code name:port}, and sends its HTTP and HTTPS requests to a mock
+     * that speaks plain HTTP. This needs the module {@code fence-http}.
+     */
+    public Builder mockHost(String name, InetSocketAddress address) {
+      return change(policy.settings().withEntry(Key.MOCKS, name, HostRules.mappingTarget(address)));
+    }
+
+    /**
+     * Gives commands a placeholder in place of this JVM's variable of that name. The real value
+     * replaces it in the headers and the query of HTTPS requests to these hosts, and is taken out
+     * of their responses. It allows no host. This needs the module {@code fence-http}.
+     *
+     * @param hosts patterns as for {@link #allowDomain}, other than {@code *}
+     */
+    public Builder secret(String name, String... hosts) {
+      return change(Interception.withSecret(policy.settings(), name, hosts));
+    }
+
+    /**
+     * Adds a secret as {@link #secret(String, String...)} does, with a value of the application's.
+     * The supplier is called by {@link #build}, and on a background thread for each request that
+     * carries the placeholder, so its value may change.
+     */
+    public Builder secret(String name, Supplier<String> value, String... hosts) {
+      secret(name, hosts);
+      http = http.supplying(name, value);
+      return this;
+    }
+
+    /**
+     * Trusts the roots in a PEM or DER file too, in commands and when a real host is verified. This
+     * needs the module {@code fence-http}.
+     */
+    public Builder trustCertificate(Path file) {
+      return add(Key.TRUSTED_CERTIFICATES, PathText.of(file.toAbsolutePath()));
+    }
+
+    /**
+     * Records the HTTP and HTTPS requests to the allowed hosts, without credentials, and writes
+     * them as a HAR file when the sandbox is closed. This needs the module {@code fence-http}.
+     */
+    public Builder recordHttp(Path file) {
+      http = http.recordingTo(file);
+      return this;
+    }
+
+    /** Records these headers too, which are left out as credentials, such as {@code Set-Cookie}. */
+    public Builder keepInRecording(String... headers) {
+      http = http.keeping(headers);
+      return this;
+    }
+
+    /**
+     * Allows the hosts in a HAR file, and answers their requests from it without connecting to
+     * them. A request that it lacks is a violation, and gets status 502. This needs the module
+     * {@code fence-http}.
+     */
+    public Builder replayHttp(Path file) {
+      http = http.replaying(file);
+      return this;
+    }
+
+    /** Makes replay ignore the query parameters, form fields and JSON fields of these names. */
+    public Builder ignoreInReplay(String... names) {
+      http = http.ignoring(names);
+      return this;
     }
 
     /** Allows these ports on the host's loopback. On Linux a command always reaches its own. */
@@ -696,9 +789,22 @@ public final class Sandbox implements AutoCloseable {
      * @throws SandboxException if this host cannot enforce a restriction that was not waived
      */
     public Sandbox build() {
-      LaunchFactory setup = new LaunchFactory(Backends.working(backendName()), policy, options());
-      var unused = setup.enforcement();
-      return new Sandbox(setup);
+      Backend working = Backends.working(backendName());
+      Interception interception = intercept();
+      try {
+        LaunchFactory setup = new LaunchFactory(working, policy, options(interception));
+        var unused = setup.enforcement();
+        return new Sandbox(setup);
+      } catch (RuntimeException | Error failure) {
+        if (interception != null) {
+          interception.close();
+        }
+        throw failure;
+      }
+    }
+
+    private @Nullable Interception intercept() {
+      return Interception.open(policy.settings(), http, directory.toAbsolutePath());
     }
 
     /**
@@ -720,10 +826,16 @@ public final class Sandbox implements AutoCloseable {
      * asked for by name need not work on this host. The wording may change.
      */
     public String explain(Command command) {
+      try (Interception interception = intercept()) {
+        return explain(command, options(interception));
+      }
+    }
+
+    private String explain(Command command, LaunchFactory.Options options) {
       String name = backendName();
       LaunchFactory setup =
           new LaunchFactory(
-              name == null ? Backends.working(null) : Backends.named(name), policy, options());
+              name == null ? Backends.working(null) : Backends.named(name), policy, options);
       Optional<Refusal> refusal = setup.commandRefusal(command.argv());
       if (refusal.isPresent()) {
         return "The command would not start: " + new Decision(refusal.get().verdict()) + "\n";
@@ -735,7 +847,7 @@ public final class Sandbox implements AutoCloseable {
       return backend != null ? backend : System.getProperty("dev.fence.backend");
     }
 
-    private LaunchFactory.Options options() {
+    private LaunchFactory.Options options(@Nullable Interception interception) {
       return new LaunchFactory.Options(
           directory,
           Set.copyOf(waived),
@@ -744,6 +856,7 @@ public final class Sandbox implements AutoCloseable {
           List.copyOf(onConnection),
           prompt,
           promptDeadline,
+          interception,
           remedyStyle);
     }
 

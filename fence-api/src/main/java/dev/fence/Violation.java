@@ -26,7 +26,9 @@ public final class Violation {
     /** A system call that the sandbox forbids. The target is its name. */
     CALL,
     /** A call was refused because the sandbox failed to check it. The target is its name. */
-    FAILURE
+    FAILURE,
+    /** An HTTP request that a replayed recording lacks. The target is its method and URL. */
+    REQUEST
   }
 
   /** What stays the same when an act is repeated. A pid of 0 and an empty process are unknown. */

@@ -169,15 +169,32 @@ public final class PolicyReader {
 
   private void readEntries(Key key, Node node) {
     for (Map.Entry<String, Node> entry : node.asObject().entrySet()) {
-      Node given = entry.getValue();
+      Node given = key == Key.SECRETS ? hostsOf(entry.getValue()) : entry.getValue();
       for (Node item : key.type() == Key.Type.MAP ? List.of(given) : given.asList()) {
-        String value = item.asString();
-        try {
-          settings = settings.withEntry(key, entry.getKey(), value);
-        } catch (SandboxException e) {
-          throw item.error(String.valueOf(e.getMessage()));
-        }
+        addEntry(key, entry.getKey(), item);
       }
+    }
+  }
+
+  /** The error quotes nothing, since what stands in the wrong place may be the secret's value. */
+  private static Node hostsOf(Node secret) {
+    if (secret.kind() != Node.Kind.OBJECT
+        || secret.get("hosts").saysNothing()
+        || !secret.members().keySet().stream().allMatch(n -> n.equals("hosts") || isComment(n))) {
+      throw secret.error(
+          secret.name()
+              + " must be {\"hosts\": [...]}, with a host or more. Its value comes from the variable"
+              + " of that name, never from a policy");
+    }
+    return secret.get("hosts");
+  }
+
+  void addEntry(Key key, String name, Node item) {
+    String value = item.asString();
+    try {
+      settings = settings.withEntry(key, name, value);
+    } catch (SandboxException e) {
+      throw item.error(String.valueOf(e.getMessage()));
     }
   }
 

@@ -45,8 +45,16 @@ public final class PolicyWriter {
       case LIST -> values;
       case NUMBER_LIST -> values.stream().map(BigDecimal::new).toList();
       case MAP -> settings.map(key);
-      case LIST_MAP -> settings.listMap(key);
+      case LIST_MAP -> key == Key.SECRETS ? secrets(settings) : settings.listMap(key);
     };
+  }
+
+  private static Map<String, Object> secrets(Settings settings) {
+    Map<String, Object> secrets = new LinkedHashMap<>();
+    settings
+        .listMap(Key.SECRETS)
+        .forEach((name, hosts) -> secrets.put(name, Map.of("hosts", hosts)));
+    return secrets;
   }
 
   /** Returns one printable line that is fit for a log: it holds no password and no variable. */

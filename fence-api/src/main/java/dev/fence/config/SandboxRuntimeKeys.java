@@ -3,6 +3,7 @@ package dev.fence.config;
 import dev.fence.config.json.Node;
 import dev.fence.policy.Key;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Reads the keys that only sandbox-runtime's settings files have. */
 final class SandboxRuntimeKeys {
@@ -15,7 +16,7 @@ final class SandboxRuntimeKeys {
       case "credentials" -> readCredentials(node, into);
       case "filesystem.disabled" -> lose(node, into, "the file rules always hold");
       case "network.mitmProxy" -> lose(node, into, "traffic does not pass through that proxy");
-      case "network.tlsTerminate" -> lose(node, into, "TLS passes through untouched");
+      case "network.tlsTerminate" -> readTlsTerminate(node, into);
       case "allowAppleEvents" -> lose(node, into, "Apple Events stay blocked on macOS");
       case "enableWeakerNetworkIsolation" ->
           lose(node, into, "on macOS, add com.apple.trustd.agent to macos.mach.lookup");
@@ -49,10 +50,10 @@ final class SandboxRuntimeKeys {
     for (Map.Entry<String, Node> member : node.asObject().entrySet()) {
       Node value = member.getValue();
       switch (member.getKey()) {
-        case "files" -> hide(value, "path", Key.DENY_READ, into);
-        case "envVars" -> hide(value, "name", Key.DENY_ENV, into);
-        case "allowPlaintextInject", "awsPairs", "sigv4" ->
-            lose(value, into, "credentials are never put into requests");
+        case "files" -> value.asList().forEach(file -> hide(file, "path", Key.DENY_READ, into));
+        case "envVars" -> value.asList().forEach(variable -> readVariable(variable, into));
+        case "allowPlaintextInject" -> lose(value, into, "secrets travel only over TLS");
+        case "awsPairs", "sigv4" -> lose(value, into, "requests are not signed again");
         default -> {
           if (!PolicyReader.isComment(member.getKey())) {
             throw value.error(
@@ -63,14 +64,39 @@ final class SandboxRuntimeKeys {
     }
   }
 
-  private static void hide(Node list, String field, Key key, PolicyReader into) {
-    for (Node entry : list.asList()) {
-      Node secret = entry.get(field).expect(Node.Kind.STRING);
-      into.add(key, secret);
-      if (entry.get("mode").text().equals("mask")) {
-        into.warn(entry, secret.text() + " is hidden, not masked: requests will go without it");
-      }
+  /** A whole value with named hosts becomes a secret, and is skipped if unset, as it is there. */
+  private static void readVariable(Node entry, PolicyReader into) {
+    Node hosts = entry.get("injectHosts");
+    boolean fits =
+        entry.get("mode").text().equals("mask")
+            && entry.get("name").text().matches("[A-Za-z_]\\w*")
+            && !hosts.saysNothing()
+            && hosts.asList().stream().noneMatch(host -> host.text().equals("*"))
+            && Stream.of("extract", "decode", "injectInto").allMatch(k -> entry.get(k).isNull());
+    if (!fits) {
+      hide(entry, "name", Key.DENY_ENV, into);
+      return;
     }
+    hosts.asList().forEach(host -> into.addEntry(Key.SECRETS, entry.get("name").text(), host));
+    into.add(Key.OPTIONAL_SECRETS, entry.get("name"));
+  }
+
+  private static void hide(Node entry, String field, Key key, PolicyReader into) {
+    Node secret = entry.get(field).expect(Node.Kind.STRING);
+    into.add(key, secret);
+    if (entry.get("mode").text().equals("mask")) {
+      into.warn(
+          entry,
+          secret.text()
+              + " is hidden, not masked: requests will go without it. Only the whole value of a"
+              + " variable with injectHosts can be masked");
+    }
+  }
+
+  private static void readTlsTerminate(Node node, PolicyReader into) {
+    into.read(Key.TRUSTED_CERTIFICATES, node.get("extraCaCertPaths"));
+    lose(node.get("caCertPath"), into, "each sandbox makes its own certificate authority");
+    lose(node.get("excludeDomains"), into, "TLS ends only for the hosts of secrets and mocks");
   }
 
   /** Reads the form with one URL for each protocol. */

@@ -19,7 +19,13 @@ final class UnknownKey {
 
   /** Beside the limits and the keys that say "deny", these too take something away. */
   private static final Set<Key> NARROWING =
-      EnumSet.of(Key.ALLOW_ENV, Key.LOCAL_PORTS, Key.PARENT_PROXY, Key.FORCE_NEW_SESSION);
+      EnumSet.of(
+          Key.SECRETS,
+          Key.MOCKS,
+          Key.ALLOW_ENV,
+          Key.LOCAL_PORTS,
+          Key.PARENT_PROXY,
+          Key.FORCE_NEW_SESSION);
 
   private static final Set<String> KNOWN = new LinkedHashSet<>(List.of(PolicyReader.EXTENDS));
 

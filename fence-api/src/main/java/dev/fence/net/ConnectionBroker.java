@@ -9,6 +9,7 @@ import dev.fence.net.channel.Tunnel;
 import dev.fence.net.dial.DialAttempt;
 import dev.fence.net.dial.Dialer;
 import dev.fence.net.dial.Lookups;
+import dev.fence.net.http.Route;
 import dev.fence.spi.Egress;
 import dev.fence.task.Log;
 import io.netty.channel.EventLoop;
@@ -83,7 +84,7 @@ public final class ConnectionBroker implements AutoCloseable {
         () -> {
           PullChannel wire = wires.adopt(client, true);
           if (link.outcome() == Outcome.CONNECTED) {
-            Tunnel.join(wire, link.wire(), Duration.ZERO);
+            new Route(dialer, link, timeouts).join(wire);
           } else {
             wire.reset();
           }
@@ -92,9 +93,7 @@ public final class ConnectionBroker implements AutoCloseable {
 
   /** Closes a link that no client will use. */
   public void abandon(DialAttempt link) {
-    if (link.outcome() == Outcome.CONNECTED) {
-      post(() -> link.wire().reset());
-    }
+    post(link::abandon);
   }
 
   /** Relays between a visitor from the host and a service of the command, judging nothing. */

@@ -5,9 +5,9 @@ import dev.fence.net.channel.HttpCodecs;
 import dev.fence.net.channel.ProtocolHandler;
 import dev.fence.net.channel.PullChannel;
 import dev.fence.net.channel.Timeouts;
-import dev.fence.net.channel.Tunnel;
 import dev.fence.net.dial.DialAttempt;
 import dev.fence.net.dial.Dialer;
+import dev.fence.net.http.Route;
 import io.netty.handler.codec.socksx.v5.DefaultSocks5CommandResponse;
 import io.netty.handler.codec.socksx.v5.DefaultSocks5InitialResponse;
 import io.netty.handler.codec.socksx.v5.Socks5AddressType;
@@ -97,7 +97,7 @@ final class SocksProxyHandler extends ProtocolHandler {
           case FAILED -> Socks5CommandStatus.HOST_UNREACHABLE;
         });
     if (link.outcome() == Outcome.CONNECTED) {
-      Tunnel.join(client, link.wire(), timeouts.idle());
+      new Route(dialer, link, timeouts).join(client);
     } else {
       client.finish();
     }

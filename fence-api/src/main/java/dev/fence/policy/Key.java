@@ -25,6 +25,14 @@ public enum Key {
   DEFAULT_ACTION("network.defaultAction", Type.TEXT),
   HOSTS("network.hosts", Type.MAP),
   PARENT_PROXY("network.parentProxy", Type.TEXT),
+  MOCKS("network.mocks", Type.MAP),
+  TRUSTED_CERTIFICATES("network.trustedCertificates", Type.LIST),
+  /**
+   * From a variable's name to the hosts that get its value. A file spells it {@code {hosts: []}}.
+   */
+  SECRETS("secrets", Type.LIST_MAP),
+  /** The secrets that a command goes without, rather than not starting, if they cannot be had. */
+  OPTIONAL_SECRETS("optionalSecrets", Type.LIST),
 
   ALLOW_READ("filesystem.allowRead", Type.LIST),
   ALLOW_EXECUTE("filesystem.allowExecute", Type.LIST),

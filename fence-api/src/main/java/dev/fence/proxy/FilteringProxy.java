@@ -12,14 +12,20 @@ import dev.fence.policy.Settings;
 import dev.fence.rules.CheckedSettings;
 import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Egress;
+import dev.fence.spi.HttpOptions;
+import dev.fence.spi.Interception;
 import dev.fence.task.Listeners;
+import dev.fence.text.PathText;
 import dev.fence.text.Text;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,8 +45,10 @@ import org.jspecify.annotations.Nullable;
 public final class FilteringProxy implements AutoCloseable {
   private final LoopbackProxy proxy;
   private final Listeners listeners;
+  private final @Nullable Interception http;
 
-  private FilteringProxy(LoopbackProxy proxy, Listeners listeners) {
+  private FilteringProxy(LoopbackProxy proxy, Listeners listeners, @Nullable Interception http) {
+    this.http = http;
     this.proxy = proxy;
     this.listeners = listeners;
   }
@@ -55,16 +63,33 @@ public final class FilteringProxy implements AutoCloseable {
     return new InetSocketAddress("127.0.0.1", proxy.httpPort());
   }
 
-  /** Returns {@code http_proxy} and the other variables that point programs at it. */
+  /**
+   * Returns {@code http_proxy} and the other variables that point programs at it. With secrets,
+   * mocks or a recording, they also hold the placeholders and name the trust stores.
+   */
   public Map<String, String> environment() {
-    return Map.copyOf(Egress.proxyVariables(proxy.httpPort(), proxy.socksPort()));
+    Map<String, String> variables = Egress.proxyVariables(proxy.httpPort(), proxy.socksPort());
+    return Map.copyOf(http == null ? variables : http.environment(variables));
   }
 
-  /** Stops listening and closes every connection. A prompt listener has then seen them all. */
+  /** Returns the method and URL of each entry of the replayed file that nobody has asked for. */
+  public List<String> unreplayedRequests() {
+    return http == null ? List.of() : http.unreplayedRequests();
+  }
+
+  /**
+   * Stops listening, closes every connection and saves the recording. A prompt listener has then
+   * seen every connection.
+   *
+   * @throws SandboxException if the recording cannot be saved
+   */
   @Override
   public void close() {
     proxy.close();
-    try {
+    try (http) {
+      if (http != null) {
+        http.save();
+      }
       listeners.catchUp();
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
@@ -77,6 +102,7 @@ public final class FilteringProxy implements AutoCloseable {
 
     private final List<Consumer<? super Connection>> onConnection = new ArrayList<>();
     private Settings settings = CheckedSettings.EMPTY;
+    private HttpOptions options = HttpOptions.NONE;
     private @Nullable HostPrompt prompt;
     private Duration promptDeadline = Duration.ofSeconds(60);
     private Duration connectTimeout = Timeouts.DEFAULT.connect();
@@ -104,6 +130,58 @@ public final class FilteringProxy implements AutoCloseable {
     /** Allows a {@code name} or {@code name:port}, and sends its connections to another address. */
     public Builder mapHost(String name, InetSocketAddress address) {
       settings = settings.withEntry(Key.HOSTS, name, HostRules.mappingTarget(address));
+      return this;
+    }
+
+    /** Mocks a host, as {@link dev.fence.Sandbox.Builder#mockHost} does. */
+    public Builder mockHost(String name, InetSocketAddress address) {
+      settings = settings.withEntry(Key.MOCKS, name, HostRules.mappingTarget(address));
+      return this;
+    }
+
+    /**
+     * Adds a secret, as {@link dev.fence.Sandbox.Builder#secret(String, String...)} does. Its
+     * placeholder is in {@link FilteringProxy#environment}.
+     */
+    public Builder secret(String name, String... hosts) {
+      settings = Interception.withSecret(settings, name, hosts);
+      return this;
+    }
+
+    /** Adds a secret whose value is asked for at the start, and for each request that needs it. */
+    public Builder secret(String name, Supplier<String> value, String... hosts) {
+      secret(name, hosts);
+      options = options.supplying(name, value);
+      return this;
+    }
+
+    /** Trusts the roots in a PEM or DER file too. */
+    public Builder trustCertificate(Path file) {
+      settings = settings.with(Key.TRUSTED_CERTIFICATES, PathText.of(file.toAbsolutePath()));
+      return this;
+    }
+
+    /** Records requests, as {@link dev.fence.Sandbox.Builder#recordHttp} does. */
+    public Builder recordHttp(Path file) {
+      options = options.recordingTo(file);
+      return this;
+    }
+
+    /** Records these headers too, which are left out as credentials. */
+    public Builder keepInRecording(String... headers) {
+      options = options.keeping(headers);
+      return this;
+    }
+
+    /** Answers from a HAR file, as {@link dev.fence.Sandbox.Builder#replayHttp} does. */
+    public Builder replayHttp(Path file) {
+      options = options.replaying(file);
+      return this;
+    }
+
+    /** Makes replay ignore the query parameters, form fields and JSON fields of these names. */
+    public Builder ignoreInReplay(String... names) {
+      options = options.ignoring(names);
       return this;
     }
 
@@ -167,21 +245,34 @@ public final class FilteringProxy implements AutoCloseable {
     /**
      * Starts a proxy, which the caller closes.
      *
-     * @throws SandboxException if the port is busy
+     * @throws SandboxException if the port is busy, or a secret or a file is missing
      */
     public FilteringProxy start() {
+      Interception http = Interception.open(settings, options, Path.of("").toAbsolutePath());
+      try {
+        return start(http);
+      } catch (RuntimeException | Error failure) {
+        if (http != null) {
+          http.close();
+        }
+        throw failure;
+      }
+    }
+
+    private FilteringProxy start(@Nullable Interception http) {
       Listeners listeners = new Listeners();
       List<Consumer<? super Connection>> told = List.copyOf(onConnection);
       Egress egress =
           new Egress(
-              HostRules.of(settings),
+              HostRules.of(settings, http == null ? Set.of() : http.replayedHosts()),
               prompt,
               promptDeadline,
               System.getenv(),
               connection -> listeners.post(told, connection),
-              refusal -> {});
+              refusal -> {},
+              http);
       Timeouts timeouts = new Timeouts(connectTimeout, requestTimeout, idleTimeout);
-      return new FilteringProxy(LoopbackProxy.start(egress, timeouts, port), listeners);
+      return new FilteringProxy(LoopbackProxy.start(egress, timeouts, port), listeners, http);
     }
 
     private static Duration positive(Duration timeout) {

@@ -67,6 +67,15 @@ public final class CheckedSettings implements Settings.Validator {
     bounded(key, value, key == Key.SET_ENV ? MAX_VARIABLE - name.length() : MAX_RULE);
     switch (key) {
       case HOSTS -> HostRules.validateMapping(name, value);
+      case MOCKS -> HostRules.validateMock(name, value);
+      case SECRETS -> {
+        if (!name.matches("[A-Za-z_]\\w*")) {
+          // It may be the value, given by mistake.
+          throw Text.invalid(
+              "secret", "...", "give the name of its variable, in letters, digits and _");
+        }
+        HostRules.validateSecretHost(value);
+      }
       case SET_ENV -> EnvironmentRules.validate(name, value);
       default -> {
         notBlank(key, name);

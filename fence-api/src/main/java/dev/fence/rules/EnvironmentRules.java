@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 
 /** Decides which variables a command starts with. */
 public final class EnvironmentRules {
@@ -21,13 +22,21 @@ public final class EnvironmentRules {
   private final List<String> allowed;
   private final List<String> allowedLoader;
   private final List<String> denied;
+  private final Set<String> secrets;
   private final Map<String, String> set;
+  private final UnaryOperator<Map<String, String>> lastStep;
 
   EnvironmentRules(Settings settings) {
+    this(settings, UnaryOperator.identity());
+  }
+
+  EnvironmentRules(Settings settings, UnaryOperator<Map<String, String>> lastStep) {
+    this.lastStep = lastStep;
     List<String> allow = settings.list(Key.ALLOW_ENV);
     allowed = allow;
     allowedLoader = allow.stream().filter(name -> matches(LOADER, name)).toList();
     denied = settings.list(Key.DENY_ENV);
+    secrets = settings.listMap(Key.SECRETS).keySet();
     set = settings.map(Key.SET_ENV);
   }
 
@@ -52,12 +61,13 @@ public final class EnvironmentRules {
     result.keySet().removeIf(name -> !inherits(name));
     result.putAll(set);
     result.putAll(given);
-    return result;
+    return lastStep.apply(result);
   }
 
   private boolean inherits(String name) {
     // The host's proxy settings may hold credentials, and its temp folder is not the command's.
     if (matches(denied, name)
+        || secrets.contains(name)
         || PROXIES.contains(name.toLowerCase(Locale.ROOT))
         || name.equals("TMPDIR")) {
       return false;

@@ -5,8 +5,11 @@ import dev.fence.policy.Settings;
 import dev.fence.rules.command.CommandRules;
 import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.PathContext;
+import dev.fence.rules.host.Endpoint;
 import dev.fence.rules.host.HostRules;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 
 /**
  * A policy resolved against a working directory: one decision class for each question.
@@ -41,6 +44,23 @@ public record Rules(
     return now == files
         ? this
         : new Rules(settings, waived, now, hosts, commands, environment, limits);
+  }
+
+  /**
+   * Returns these rules as secrets and recordings need them.
+   *
+   * @param replayed the hosts that a recording answers for
+   * @param variables the last change to each command's environment
+   */
+  public Rules intercepted(Set<Endpoint> replayed, UnaryOperator<Map<String, String>> variables) {
+    return new Rules(
+        settings,
+        waived,
+        files,
+        HostRules.of(settings, replayed),
+        commands,
+        new EnvironmentRules(settings, variables),
+        limits);
   }
 
   /** Returns whether the caller still wants a protection. */

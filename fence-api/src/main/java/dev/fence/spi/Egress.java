@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param prompt asked about hosts that no rule covers, if set
  * @param hostEnvironment the host's variables, for its proxy settings
  * @param connections takes each finished or refused connection, and never blocks
+ * @param interception the secrets, mocks and recordings, if there are any
  */
 public record Egress(
     HostRules hosts,
@@ -28,7 +29,19 @@ public record Egress(
     Duration promptDeadline,
     Map<String, String> hostEnvironment,
     Consumer<Connection> connections,
-    Consumer<Refusal> refusals) {
+    Consumer<Refusal> refusals,
+    @Nullable Interception interception) {
+
+  /** Describes a network on which nothing is intercepted. */
+  public Egress(
+      HostRules hosts,
+      @Nullable HostPrompt prompt,
+      Duration promptDeadline,
+      Map<String, String> hostEnvironment,
+      Consumer<Connection> connections,
+      Consumer<Refusal> refusals) {
+    this(hosts, prompt, promptDeadline, hostEnvironment, connections, refusals, null);
+  }
 
   /** Returns whether any connection could be allowed. */
   public boolean isOpen() {

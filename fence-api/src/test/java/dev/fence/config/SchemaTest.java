@@ -43,7 +43,8 @@ class SchemaTest {
   private static String shape(Node schema) {
     Node inner =
         schema.get("items").isNull() ? schema.get("additionalProperties") : schema.get("items");
-    return texts(schema.get("type")).get(0) + (inner.isNull() ? "" : " of " + shape(inner));
+    boolean nests = inner.kind() == Node.Kind.OBJECT;
+    return texts(schema.get("type")).get(0) + (nests ? " of " + shape(inner) : "");
   }
 
   @Test
@@ -62,7 +63,8 @@ class SchemaTest {
                 case LIST -> "array of string";
                 case NUMBER_LIST -> "array of integer";
                 case MAP -> "object of string";
-                case LIST_MAP -> "object of array of string";
+                case LIST_MAP ->
+                    key == Key.SECRETS ? "object of object" : "object of array of string";
               });
     }
     assertThat(leaves).containsOnlyKeys("extends");

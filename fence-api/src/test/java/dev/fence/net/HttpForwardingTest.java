@@ -128,7 +128,7 @@ class HttpForwardingTest extends ProxyFixture {
   @ValueSource(
       strings = {
         "GET / HTTP/1.1|Host: a.test||",
-        "GET https://a.test/ HTTP/1.1||",
+        "GET ftp://a.test/ HTTP/1.1||",
         "GET http://b.test\\@a.test/ HTTP/1.1||",
         "CONNECT a.test HTTP/1.1||",
         "POST http://a.test/ HTTP/1.1|Transfer-Encoding: gzip||",

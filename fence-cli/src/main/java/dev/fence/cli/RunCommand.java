@@ -128,6 +128,7 @@ final class RunCommand implements Callable<Integer> {
           String limit = result.limit().get().name().toLowerCase(Locale.ROOT).replace('_', ' ');
           Console.note("the command was ended by the " + limit + " limit");
         }
+        HttpFlags.tellUnreplayed(sandbox);
         if (report != null) {
           report.write(result.toJson());
         }

@@ -20,6 +20,8 @@ final class SandboxFlags {
 
   @Mixin final RuleFlags rules = new RuleFlags();
 
+  @Mixin final HttpFlags http = new HttpFlags();
+
   @Option(
       names = {"-p", "--port"},
       paramLabel = "[ADDR:]PORT",
@@ -49,6 +51,7 @@ final class SandboxFlags {
     Sandbox.Builder builder =
         Sandbox.builder().workingDirectory(NativeText.workingDirectory()).policy(loaded);
     rules.addTo(builder.remedyStyle(RemedyStyle.FLAGS));
+    http.addTo(builder);
     List<String> aboutFlags = new ArrayList<>(builder.toPolicy().warnings());
     aboutFlags.removeAll(new HashSet<>(loaded.warnings()));
     aboutFlags.forEach(warning -> Console.note("warning: " + warning));

@@ -3,6 +3,9 @@ package dev.fence.net.channel;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.DecoderResultProvider;
+import io.netty.handler.codec.http.DefaultHttpContent;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
+import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMessage;
@@ -12,6 +15,7 @@ import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseDecoder;
 import io.netty.handler.codec.http.HttpResponseEncoder;
+import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
 import java.util.List;
 import java.util.function.Predicate;
@@ -24,6 +28,7 @@ public final class HttpCodecs {
   private static final int MAX_LINE = 32 * 1024;
   private static final int MAX_HEADERS = 64 * 1024;
   private static final int MAX_CHUNK = 1024 * 1024;
+  private static final int BULK_BYTES = 256 * 1024;
 
   private HttpCodecs() {}
 
@@ -31,11 +36,23 @@ public final class HttpCodecs {
     return message instanceof DecoderResultProvider decoded && decoded.decoderResult().isFailure();
   }
 
+  public static boolean asksForWebSocket(HttpMessage request) {
+    return asksForUpgrade(request)
+        && request.headers().contains(HttpHeaderNames.UPGRADE, HttpHeaderValues.WEBSOCKET, true);
+  }
+
   public static boolean asksForUpgrade(HttpMessage request) {
     return request.headers().contains(HttpHeaderNames.UPGRADE)
         && request
             .headers()
             .containsValue(HttpHeaderNames.CONNECTION, HttpHeaderValues.UPGRADE, true);
+  }
+
+  private static HttpDecoderConfig limits() {
+    return new HttpDecoderConfig()
+        .setMaxInitialLineLength(MAX_LINE)
+        .setMaxHeaderSize(MAX_HEADERS)
+        .setMaxChunkSize(MAX_CHUNK);
   }
 
   /** Watches decoded messages for the end of the last one. */
@@ -61,9 +78,12 @@ public final class HttpCodecs {
   /** Decodes requests up to the first that asks for a tunnel or an upgrade. */
   public static final class RequestDecoder extends HttpRequestDecoder {
     private final Cutoff cutoff = new Cutoff();
+    private final Predicate<HttpMessage> upgrades;
 
-    public RequestDecoder() {
-      super(MAX_LINE, MAX_HEADERS, MAX_CHUNK);
+    /** Makes a decoder that counts only these requests as asking for an upgrade. */
+    public RequestDecoder(Predicate<HttpMessage> upgrades) {
+      super(limits());
+      this.upgrades = upgrades;
     }
 
     @Override
@@ -71,7 +91,7 @@ public final class HttpCodecs {
         throws Exception {
       if (!cutoff.passedRaw(in, out)) {
         super.decode(context, in, out);
-        cutoff.watch(out, head -> isContentAlwaysEmpty(head) || asksForUpgrade(head));
+        cutoff.watch(out, head -> isContentAlwaysEmpty(head) || upgrades.test(head));
       }
     }
 
@@ -81,13 +101,25 @@ public final class HttpCodecs {
     }
   }
 
-  /** Decodes responses up to the first that grants a tunnel or an upgrade. */
+  /**
+   * Decodes responses up to the first that grants a tunnel or an upgrade. It counts a long body
+   * itself, so that parts of it can be spliced past.
+   */
   public static final class ResponseDecoder extends HttpResponseDecoder {
     private final Cutoff cutoff = new Cutoff();
     private HttpMethod method = HttpMethod.GET;
+    private long bulkLeft;
 
+    /** Clients take lines that end in a bare LF. We pass them on with CRLF. */
     public ResponseDecoder() {
-      super(MAX_LINE, MAX_HEADERS, MAX_CHUNK);
+      super(limits().setStrictLineParsing(false));
+    }
+
+    /** Splices what has come of a long body, but for its last byte, which ends the message. */
+    public void splice(PullChannel source, PullChannel target) {
+      if (bulkLeft > 1) {
+        bulkLeft -= source.spliceTo(target, bulkLeft - 1);
+      }
     }
 
     public void answers(HttpMethod asked) {
@@ -97,10 +129,25 @@ public final class HttpCodecs {
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out)
         throws Exception {
-      if (!cutoff.passedRaw(in, out)) {
+      if (bulkLeft > 0) {
+        ByteBuf part = in.readRetainedSlice((int) Math.min(bulkLeft, in.readableBytes()));
+        bulkLeft -= part.readableBytes();
+        out.add(bulkLeft > 0 ? new DefaultHttpContent(part) : new DefaultLastHttpContent(part));
+      } else if (!cutoff.passedRaw(in, out)) {
         super.decode(context, in, out);
         cutoff.watch(out, this::endsHttp);
+        if (out.size() == 2 && out.get(0) instanceof HttpMessage head && isBulk(head)) {
+          bulkLeft = HttpUtil.getContentLength(head);
+          out.remove(1); // Netty was told that there is no body, and has ended the message.
+        }
       }
+    }
+
+    private boolean isBulk(HttpMessage head) {
+      return !isMalformed(head)
+          && !isBodiless(head)
+          && !head.headers().contains(HttpHeaderNames.TRANSFER_ENCODING)
+          && HttpUtil.getContentLength(head, 0L) >= BULK_BYTES;
     }
 
     private boolean endsHttp(HttpMessage message) {
@@ -110,6 +157,10 @@ public final class HttpCodecs {
 
     @Override
     protected boolean isContentAlwaysEmpty(HttpMessage message) {
+      return isBodiless(message) || isBulk(message);
+    }
+
+    private boolean isBodiless(HttpMessage message) {
       return method.equals(HttpMethod.HEAD)
           || endsHttp(message)
           || super.isContentAlwaysEmpty(message);

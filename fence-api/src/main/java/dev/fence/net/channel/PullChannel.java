@@ -1,7 +1,10 @@
 package dev.fence.net.channel;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -9,6 +12,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.Future;
 import java.time.Duration;
@@ -20,9 +24,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One socket, from which a {@link ProtocolHandler} pulls messages. It is read only while its inbox
- * is empty, so a session that takes no more than it can pass on has back-pressure. Used on the
- * event loop alone.
+ * One socket or HTTP/2 stream, from which a {@link ProtocolHandler} pulls messages. It is read only
+ * while its inbox is empty, so a session that takes no more than it can pass on has back-pressure.
+ * Used on the event loop alone.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed close or shutdown leaves nothing to do.
 public final class PullChannel extends ChannelInboundHandlerAdapter {
@@ -37,11 +41,12 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
     RESET
   }
 
-  private final SocketChannel channel;
+  private final Channel channel;
   private final @Nullable Splicer splicer;
   private final Meter meter = new Meter();
   private final Queue<Object> inbox = new ArrayDeque<>();
   private final List<ChannelHandler> codecs = new ArrayList<>();
+  private @Nullable SslHandler tls;
   private @Nullable ProtocolHandler session;
   private @Nullable Future<?> timer;
   private Ending ending = Ending.NONE;
@@ -65,7 +70,15 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
     channel.pipeline().addLast(meter, this);
   }
 
-  public SocketChannel channel() {
+  /** Wraps a stream of an HTTP/2 connection. */
+  public PullChannel(Channel stream) {
+    splicer = null;
+    channel = stream;
+    stream.config().setAutoRead(false);
+    stream.pipeline().addLast(this);
+  }
+
+  public Channel channel() {
     return channel;
   }
 
@@ -95,12 +108,60 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
     }
   }
 
+  /** Puts TLS beneath all codecs, for good. The bytes in the inbox are its first. */
+  void useTls(SslHandler layer) {
+    useCodecs();
+    ChannelHandlerContext below = channel.pipeline().context(meter);
+    if (below != null) {
+      channel.pipeline().addAfter(below.name(), null, layer);
+      tls = layer;
+      layer.sslCloseFuture().addListener(closed -> endedByTls(layer, closed));
+      replayInbox(below);
+    }
+  }
+
+  /** A peer may say that it has finished, and keep its socket open until we say so too. */
+  private void endedByTls(SslHandler layer, Future<?> closed) {
+    ChannelHandlerContext above = channel.pipeline().context(layer);
+    if (closed.isSuccess() && above != null) {
+      above
+          .executor()
+          .execute(() -> above.fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE));
+    }
+  }
+
   /** Passes the bytes in the inbox through the codecs that were added after they came. */
   public void decodeInbox() {
+    ChannelHandlerContext below = channel.pipeline().context(tls != null ? tls : meter);
+    if (below != null) {
+      replayInbox(below);
+    }
+  }
+
+  private void replayInbox(ChannelHandlerContext below) {
     List<Object> raw = List.copyOf(inbox);
     inbox.clear();
-    raw.forEach(channel.pipeline().firstContext()::fireChannelRead);
-    regulate();
+    raw.forEach(below::fireChannelRead);
+    below.fireChannelReadComplete();
+  }
+
+  /** Returns up to this many of the next bytes, as Latin-1, and reads on while there are fewer. */
+  public String lookAhead(int count) {
+    StringBuilder text = new StringBuilder();
+    for (Object message : inbox) {
+      ByteBuf bytes = (ByteBuf) message;
+      int wanted = Math.min(count - text.length(), bytes.readableBytes());
+      text.append(bytes.toString(bytes.readerIndex(), wanted, ISO_8859_1));
+    }
+    if (text.length() < count && !inputEnded) {
+      channel.read();
+    }
+    return text.toString();
+  }
+
+  /** Returns whether the peer will send nothing beyond what is in the inbox. */
+  public boolean hasInputEnded() {
+    return inputEnded;
   }
 
   public @Nullable Object peek() {
@@ -144,22 +205,41 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
   }
 
   public void send(Object message) {
+    queue(message);
+    flush();
+  }
+
+  /** Sends with the next {@link #flush}, or sooner if much has been queued. */
+  public void queue(Object message) {
     if (failed || ending != Ending.NONE) {
       ReferenceCountUtil.release(message);
       return;
     }
     unwritten++;
-    channel.writeAndFlush(message).addListener(this::written);
+    channel.write(message).addListener(this::written);
+    if (!channel.isWritable()) {
+      channel.flush();
+    }
   }
 
-  /** Passes what this socket has now straight to another, unless that would overtake anything. */
-  void spliceTo(PullChannel target) {
+  public void flush() {
+    if (hasUnwritten()) {
+      channel.flush();
+    }
+  }
+
+  /**
+   * Passes what this socket has now straight to another and past the codecs of both, unless that
+   * would overtake anything. Returns how many bytes left this socket.
+   */
+  public long spliceTo(PullChannel target, long limit) {
     boolean idle = inbox.isEmpty() && !inputEnded && !target.hasUnwritten();
     if (splicer == null || !idle || !isBare() || !target.isBare() || target.ending != Ending.NONE) {
-      return;
+      return 0;
     }
-    Splicer.Moved moved = splicer.move(channel, target.channel);
-    meter.count(0, moved.written() + moved.rest().readableBytes());
+    Splicer.Moved moved = splicer.move(channel, target.channel, limit);
+    long taken = moved.written() + moved.rest().readableBytes();
+    meter.count(0, taken);
     target.meter.count(moved.written(), 0);
     if (moved.rest().isReadable()) {
       target.send(moved.rest());
@@ -167,15 +247,16 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
     if (moved.sourceBroke()) {
       fail();
     }
+    return taken;
   }
 
   private boolean isBare() {
-    return codecs.isEmpty() && !failed && channel.isOpen();
+    return channel instanceof SocketChannel && tls == null && !failed && channel.isOpen();
   }
 
   private void fail() {
     failed = true;
-    channel.close();
+    closeAtOnce();
   }
 
   private void written(Future<?> write) {
@@ -210,11 +291,22 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
     if (hasUnwritten()) {
       trySet(ChannelOption.SO_LINGER, 0);
     }
-    channel.close();
+    closeAtOnce();
+  }
+
+  /** TLS and HTTP/2 would first take their leave, which waits for the peer and looks orderly. */
+  private void closeAtOnce() {
+    ChannelHandlerContext lowest = channel.pipeline().context(meter);
+    if (lowest != null) {
+      lowest.close();
+    } else {
+      channel.close();
+    }
   }
 
   private void end(Ending wanted) {
     if (wanted.compareTo(ending) > 0) {
+      flush();
       ending = wanted;
       if (isFinishing()) {
         inbox.forEach(ReferenceCountUtil::release);
@@ -222,17 +314,22 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
         attach(null);
       }
     }
-    if (hasUnwritten()) {
+    if (hasUnwritten() || ending == Ending.NONE) {
       return;
     }
     if (ending == Ending.RESET) {
       trySet(ChannelOption.SO_LINGER, 0);
-      channel.close();
-    } else if (ending == Ending.CLOSE && (inputEnded || failed)) {
+      closeAtOnce();
+    } else if (!(channel instanceof SocketChannel socket)
+        || (ending == Ending.CLOSE && (inputEnded || failed))) {
       channel.close();
     } else if (ending != reached) {
       reached = ending;
-      channel.shutdownOutput();
+      if (tls == null) {
+        socket.shutdownOutput();
+      } else {
+        tls.closeOutbound().addListener(said -> socket.shutdownOutput());
+      }
       if (ending == Ending.CLOSE) {
         setTimer(Duration.ofSeconds(LINGER_SECONDS), channel::close);
       }

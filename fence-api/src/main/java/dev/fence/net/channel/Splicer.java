@@ -1,7 +1,7 @@
 package dev.fence.net.channel;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.Channel;
 
 /** Moves bytes from one socket to another inside the kernel, where a transport can. */
 @FunctionalInterface
@@ -16,8 +16,8 @@ public interface Splicer {
   record Moved(long written, ByteBuf rest, boolean sourceBroke) {}
 
   /**
-   * Moves a bounded part of what the source has now, without waiting. It is called on the event
-   * loop of both channels, when they are open and hold no bytes that would be overtaken.
+   * Moves part of what the source has now, up to a limit, without waiting. It is called on the
+   * event loop of both channels, when they are open and hold no bytes that would be overtaken.
    */
-  Moved move(SocketChannel source, SocketChannel target);
+  Moved move(Channel source, Channel target, long limit);
 }

@@ -9,19 +9,31 @@ public final class Tunnel extends ProtocolHandler {
 
   private final PullChannel client;
   private final PullChannel server;
+  private final boolean splices;
 
-  private Tunnel(PullChannel client, PullChannel server) {
+  private Tunnel(PullChannel client, PullChannel server, boolean splices) {
+    this.splices = splices;
     this.client = client;
     this.server = server;
   }
 
   /** Takes over two wires. An idle limit of zero means none. */
   public static void join(PullChannel client, PullChannel server, Duration idle) {
-    Tunnel tunnel = new Tunnel(client, server);
-    client.attach(tunnel);
-    server.attach(tunnel);
     client.useCodecs();
     server.useCodecs();
+    start(new Tunnel(client, server, true), idle);
+  }
+
+  /** Takes over two wires, and passes on the messages that their codecs make. */
+  public static void joinThroughCodecs(PullChannel client, PullChannel server, Duration idle) {
+    start(new Tunnel(client, server, false), idle);
+  }
+
+  private static void start(Tunnel tunnel, Duration idle) {
+    PullChannel client = tunnel.client;
+    PullChannel server = tunnel.server;
+    client.attach(tunnel);
+    server.attach(tunnel);
     client.whenIdle(
         idle,
         () -> {
@@ -47,14 +59,14 @@ public final class Tunnel extends ProtocolHandler {
     }
   }
 
-  private static void copy(PullChannel from, PullChannel to) {
-    boolean bulk = from.bytesInInbox() >= BULK_BYTES;
+  private void copy(PullChannel from, PullChannel to) {
+    boolean bulk = splices && from.bytesInInbox() >= BULK_BYTES;
     Object bytes;
     while (to.canTake() && (bytes = from.poll()) != null) {
       to.send(bytes);
     }
     if (bulk) {
-      from.spliceTo(to);
+      from.spliceTo(to, Long.MAX_VALUE);
     }
     if (from.isDrained() && !from.hasFailed()) {
       to.endOutput();

@@ -22,6 +22,7 @@ public final class DialAttempt {
   public record Request(String host, int port, long pid, String process) {}
 
   final Request request;
+  final Dialer.Traffic traffic;
 
   /** Completes on the event loop when the outcome is known. */
   final CompletableFuture<DialAttempt> settled = new CompletableFuture<>();
@@ -33,9 +34,14 @@ public final class DialAttempt {
   private @Nullable PullChannel wire;
   private @Nullable ProxyUrl proxy;
 
-  DialAttempt(Egress egress, Request request) {
+  DialAttempt(Egress egress, Request request, Dialer.Traffic traffic) {
+    this.traffic = traffic;
     this.egress = egress;
     this.request = request;
+  }
+
+  public Request request() {
+    return request;
   }
 
   /** Returns how the attempt ended. */
@@ -46,6 +52,18 @@ public final class DialAttempt {
   /** Returns one printable line on why there is no connection. */
   public String explanation() {
     return explanation;
+  }
+
+  /** Returns false for a failed attempt, and for a host that a recording answers for. */
+  public boolean hasWire() {
+    return wire != null;
+  }
+
+  /** Closes the connection, which no client will use. */
+  public void abandon() {
+    if (wire != null) {
+      wire.reset();
+    }
   }
 
   public PullChannel wire() {
@@ -102,6 +120,12 @@ public final class DialAttempt {
             .closeFuture()
             .addListener(closed -> report(Outcome.CONNECTED, meter.sent, meter.received));
     settle(Outcome.CONNECTED, "connected");
+  }
+
+  /** Succeeds with no connection, and so with no bytes to count. */
+  void connectToRecording() {
+    report(Outcome.CONNECTED, 0, 0);
+    settle(Outcome.CONNECTED, "replayed");
   }
 
   private void report(Outcome how, long sent, long received) {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -45,6 +46,7 @@ public final class Dialer {
   private final HostRules rules;
   private final Duration timeout;
   private final EventLoop loop;
+  private final Consumer<Runnable> onLoop;
   private final OpenChannels wires;
   private final Lookups lookups;
   private final ProxyVariables variables;
@@ -62,6 +64,7 @@ public final class Dialer {
     this.rules = egress.hosts();
     this.timeout = timeout;
     this.loop = loop;
+    this.onLoop = onLoop;
     this.wires = wires;
     lookups = new Lookups(resolver, onLoop);
     variables = new ProxyVariables(egress.hostEnvironment());
@@ -82,7 +85,9 @@ public final class Dialer {
     String text = host == null ? asked.host() : host.text();
     DialAttempt link =
         new DialAttempt(
-            egress, new DialAttempt.Request(text, asked.port(), asked.pid(), asked.process()));
+            egress,
+            new DialAttempt.Request(text, asked.port(), asked.pid(), asked.process()),
+            traffic);
     Verdict verdict = egress.screen(text, asked.port());
     if (host == null || !verdict.allowed()) {
       link.deny(verdict);
@@ -103,6 +108,26 @@ public final class Dialer {
       }
     }
     return link.settled;
+  }
+
+  /** Judges and dials the host of an earlier attempt again. */
+  public CompletableFuture<DialAttempt> redial(DialAttempt earlier) {
+    return dial(earlier.request, earlier.traffic);
+  }
+
+  public Egress egress() {
+    return egress;
+  }
+
+  /** Returns what runs a task on the event loop, from any thread, unless that loop has ended. */
+  public Executor onLoop() {
+    return onLoop::accept;
+  }
+
+  /** Runs an action on the event loop after a delay, unless a future has completed by then. */
+  public void unlessDone(CompletableFuture<?> awaited, Duration delay, Runnable action) {
+    Future<?> timer = loop.schedule(action, delay.toNanos(), TimeUnit.NANOSECONDS);
+    awaited.whenComplete((result, failure) -> timer.cancel(false));
   }
 
   public boolean isDialing() {
@@ -157,7 +182,9 @@ public final class Dialer {
 
     private void route() {
       Optional<Endpoint> mapped = rules.mapping(target.host(), target.port());
-      if (mapped.isPresent()) {
+      if (rules.isReplayed(target.host(), target.port())) {
+        link.connectToRecording();
+      } else if (mapped.isPresent()) {
         connectUnjudged(mapped.get(), wire -> link.connect(wire, null));
       } else if (unlisted && rules.upstreamProxy().isPresent()) {
         connectThrough(rules.upstreamProxy().get());
@@ -225,8 +252,7 @@ public final class Dialer {
     }
 
     private void after(Duration delay, Runnable action) {
-      Future<?> timer = loop.schedule(action, delay.toNanos(), TimeUnit.NANOSECONDS);
-      link.settled.thenRun(() -> timer.cancel(false));
+      unlessDone(link.settled, delay, action);
     }
   }
 }

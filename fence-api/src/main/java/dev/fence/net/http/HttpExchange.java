@@ -2,7 +2,6 @@ package dev.fence.net.http;
 
 import dev.fence.net.channel.HttpCodecs;
 import dev.fence.net.channel.PullChannel;
-import dev.fence.net.dial.DialAttempt;
 import dev.fence.rules.host.ProxyUrl;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -53,7 +52,7 @@ final class HttpExchange {
   private static final Set<String> FRAMING = Set.of("content-length", "transfer-encoding");
 
   private final PullChannel client;
-  private final PullChannel server;
+  private final ServerEnd server;
   private final boolean bodiless;
   private final boolean upgrade;
   private final boolean modernClient;
@@ -67,16 +66,16 @@ final class HttpExchange {
   private int status;
 
   /** Sends the request's head. */
-  HttpExchange(PullChannel client, DialAttempt link, HttpRequest request, RequestTarget target) {
+  HttpExchange(PullChannel client, ServerEnd server, HttpRequest request, RequestTarget target) {
     this.client = client;
-    server = link.wire();
+    this.server = server;
     bodiless = request.method().equals(HttpMethod.HEAD);
     upgrade = HttpCodecs.asksForUpgrade(request);
     modernClient = request.protocolVersion().equals(HttpVersion.HTTP_1_1);
     // Whatever follows a request for an upgrade has not been decoded.
     clientStays = modernClient && HttpUtil.isKeepAlive(request) && !upgrade;
-    throughProxy = link.proxy() != null;
-    server.send(rewritten(request, target, link.proxy()));
+    throughProxy = server.proxy() != null;
+    server.queue(rewritten(request, target, server.proxy()));
   }
 
   private HttpRequest rewritten(
@@ -111,16 +110,21 @@ final class HttpExchange {
   }
 
   State advance() {
-    if (!forwardRequest()) {
+    boolean intact = forwardRequest();
+    server.flush();
+    if (!intact) {
       return State.BROKEN;
     }
     Object message;
     while (client.canTake() && (message = server.poll()) != null) {
       State state = forwardResponse(message);
       if (state != State.RUNNING) {
+        client.flush();
         return state;
       }
     }
+    client.flush();
+    server.spliceTo(client);
     if (server.isDrained()) {
       return hasAnswered() ? State.BROKEN : State.UNANSWERED;
     }
@@ -135,7 +139,7 @@ final class HttpExchange {
         return false;
       }
       requestSent = content instanceof LastHttpContent;
-      server.send(content);
+      server.queue(content);
     }
     return !client.isDrained() || (requestSent && !client.hasFailed());
   }
@@ -153,7 +157,7 @@ final class HttpExchange {
     if (interim && !modernClient) {
       ReferenceCountUtil.release(message);
     } else {
-      client.send(message);
+      client.queue(message);
     }
     if (!last || interim) {
       status = last ? 0 : status;
@@ -188,12 +192,16 @@ final class HttpExchange {
               && !HttpUtil.isContentLengthSet(head)
               && !HttpUtil.isTransferEncodingChunked(head);
       clientStays &= !endsByClosing;
+      if (!modernClient) {
+        // HTTP/1.0 has no chunks, and closing ends the body.
+        HttpUtil.setTransferEncodingChunked(head, false);
+      }
       if (!clientStays) {
         head.headers().set(HttpHeaderNames.CONNECTION, "close");
       }
     }
     if (code >= 200 || modernClient) {
-      client.send(head.setProtocolVersion(HttpVersion.HTTP_1_1));
+      client.queue(head.setProtocolVersion(HttpVersion.HTTP_1_1));
     }
     return State.RUNNING;
   }

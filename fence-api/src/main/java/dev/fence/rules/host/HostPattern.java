@@ -75,6 +75,11 @@ public final class HostPattern {
     return coversPort(port) && coversHost(host);
   }
 
+  /** Returns whether it is {@code localhost} at this port, which any loopback address may mean. */
+  public boolean matchesLocalhost(int port) {
+    return coversPort(port) && isExactly("localhost");
+  }
+
   boolean coversPort(int asked) {
     return port == 0 || port == asked;
   }

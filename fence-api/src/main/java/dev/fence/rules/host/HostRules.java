@@ -6,10 +6,13 @@ import dev.fence.policy.Verdict;
 import dev.fence.text.Text;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -31,6 +34,11 @@ public final class HostRules {
   private final List<HostPattern> allowed;
   private final List<HostPattern> denied;
   private final Map<Endpoint, Endpoint> mappings = new LinkedHashMap<>();
+
+  /** The mappings that lead to a mock, and those that lead nowhere since a recording answers. */
+  private final Set<Endpoint> mocked = new HashSet<>();
+
+  private final Set<Endpoint> replayed = new HashSet<>();
   private final LocalPorts local;
   private final @Nullable ProxyUrl parentProxy;
   private final @Nullable ProxyUrl upstreamProxy;
@@ -38,7 +46,7 @@ public final class HostRules {
   /** Every port that a rule names. All the others share one fate, that of port 0. */
   private final SortedSet<Integer> namedPorts = new TreeSet<>();
 
-  private HostRules(Settings settings) {
+  private HostRules(Settings settings, Set<Endpoint> recorded) {
     allowed = settings.list(Key.ALLOWED_DOMAINS).stream().map(HostPattern::parse).toList();
     denied =
         settings.list(Key.DENIED_DOMAINS).stream()
@@ -46,6 +54,20 @@ public final class HostRules {
             .flatMap(HostPattern::inEitherStandard)
             .toList();
     settings.map(Key.HOSTS).forEach((name, to) -> mappings.put(endpoint(name), endpoint(to)));
+    for (Map.Entry<String, String> mock : settings.map(Key.MOCKS).entrySet()) {
+      for (Endpoint from : spellings(endpoint(mock.getKey()))) {
+        mappings.put(from, endpoint(mock.getValue()));
+        mocked.add(from);
+      }
+    }
+    for (Endpoint host : recorded) {
+      for (Endpoint from : spellings(host)) {
+        if (Collections.disjoint(mocked, List.of(from, new Endpoint(from.host(), 0)))) {
+          mappings.put(from, from);
+          replayed.add(from);
+        }
+      }
+    }
     local = LocalPorts.of(settings);
     parentProxy = proxy(settings, Key.PARENT_PROXY);
     boolean passOn = settings.text(Key.DEFAULT_ACTION).orElse("deny").equals("proxy");
@@ -63,7 +85,21 @@ public final class HostRules {
 
   /** Compiles the network settings. */
   public static HostRules of(Settings settings) {
-    return new HostRules(settings);
+    return of(settings, Set.of());
+  }
+
+  /** Compiles the network settings, and allows the hosts that a recording answers for. */
+  public static HostRules of(Settings settings, Set<Endpoint> recorded) {
+    return new HostRules(settings, recorded);
+  }
+
+  /** Clients turn {@code localhost} into an address without asking anyone. */
+  private static List<Endpoint> spellings(Endpoint endpoint) {
+    return endpoint.host().isLocalName() && endpoint.port() != 0
+        ? Stream.concat(Stream.of(endpoint.host()), LOOPBACKS.stream())
+            .map(host -> new Endpoint(host, endpoint.port()))
+            .toList()
+        : List.of(endpoint);
   }
 
   public static void validate(Key key, String value) {
@@ -81,6 +117,20 @@ public final class HostRules {
   public static void validateMapping(String name, String target) {
     endpoint(name);
     endpoint(target);
+  }
+
+  public static void validateMock(String name, String target) {
+    endpoint(name);
+    if (endpoint(target).port() == 0) {
+      throw Text.invalid("address of a mock", target, "give it with its port, as ADDRESS:PORT");
+    }
+  }
+
+  public static void validateSecretHost(String pattern) {
+    if (HostPattern.parse(pattern).isAny()) {
+      throw Text.invalid(
+          "host of a secret", pattern, "any host could then take it; name the hosts that need it");
+    }
   }
 
   /** Returns an address as the target of a mapping is written. */
@@ -139,7 +189,11 @@ public final class HostRules {
     }
     Endpoint mapped = mappingKey(host, port);
     if (mapped != null) {
-      return Verdict.allow("mapHost(" + mapped + ")");
+      String verb =
+          mocked.contains(mapped)
+              ? "mockHost"
+              : replayed.contains(mapped) ? "replayHttp" : "mapHost";
+      return Verdict.allow(verb + "(" + mapped + ")");
     }
     if (host.isLocalName()) {
       Verdict v4 = grant(LOOPBACKS.get(0), port);
@@ -246,6 +300,16 @@ public final class HostRules {
     return Optional.ofNullable(mappingKey(host, port))
         .map(mappings::get)
         .map(target -> target.orPort(port));
+  }
+
+  /** Returns whether a host's {@link #mapping} is a mock, which speaks plain HTTP. */
+  public boolean isMocked(Host host, int port) {
+    return mocked.contains(mappingKey(host, port));
+  }
+
+  /** Returns whether a recording answers for a host, so that it must not be dialled. */
+  public boolean isReplayed(Host host, int port) {
+    return replayed.contains(mappingKey(host, port));
   }
 
   private @Nullable Endpoint mappingKey(Host host, int port) {

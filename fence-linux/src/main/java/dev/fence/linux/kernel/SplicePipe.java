@@ -17,9 +17,10 @@ public final class SplicePipe implements AutoCloseable {
     Sys.call(Syscall.FCNTL, ends[1], F_SETPIPE_SZ, SIZE, 0);
   }
 
-  /** Takes what a socket has. Returns the number of bytes, 0 at its end, or the negated errno. */
-  public long fill(int socket) {
-    long taken = Sys.call(Syscall.SPLICE, socket, 0, ends[1], 0, SIZE, SPLICE_F_NONBLOCK);
+  /** Takes what a socket has, up to a limit. Returns the count, 0 at its end, or -errno. */
+  public long fill(int socket, long limit) {
+    long wanted = Math.min(limit, SIZE);
+    long taken = Sys.call(Syscall.SPLICE, socket, 0, ends[1], 0, wanted, SPLICE_F_NONBLOCK);
     held += Math.max(0, taken);
     return taken;
   }

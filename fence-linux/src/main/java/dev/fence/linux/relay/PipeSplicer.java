@@ -5,7 +5,7 @@ import dev.fence.linux.kernel.SplicePipe;
 import dev.fence.net.channel.Splicer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.Channel;
 import io.netty.channel.unix.UnixChannel;
 
 /** Splices through a pipe that lasts one turn, so that an idle connection holds none. */
@@ -14,7 +14,7 @@ final class PipeSplicer implements Splicer {
   private static final long TURN_BYTES = 8 << 20;
 
   @Override
-  public Moved move(SocketChannel source, SocketChannel target) {
+  public Moved move(Channel source, Channel target, long limit) {
     SplicePipe pipe;
     try {
       pipe = new SplicePipe();
@@ -25,9 +25,9 @@ final class PipeSplicer implements Splicer {
       long written = 0;
       long taken;
       do {
-        taken = pipe.fill(descriptor(source));
+        taken = pipe.fill(descriptor(source), limit - written);
         written += taken > 0 ? pipe.drain(descriptor(target)) : 0;
-      } while (taken > 0 && pipe.held() == 0 && written < TURN_BYTES);
+      } while (taken > 0 && pipe.held() == 0 && written < Math.min(limit, TURN_BYTES));
       // If the target failed, sending it the rest fails too, and is handled as any failed write.
       ByteBuf rest =
           pipe.held() == 0 ? Unpooled.EMPTY_BUFFER : target.alloc().ioBuffer(pipe.held());
@@ -44,7 +44,7 @@ final class PipeSplicer implements Splicer {
         || errno == Errno.EINVAL;
   }
 
-  private static int descriptor(SocketChannel channel) {
+  private static int descriptor(Channel channel) {
     return ((UnixChannel) channel).fd().intValue();
   }
 }

@@ -96,10 +96,16 @@ class DependenciesIT {
 
   @Test
   void eachLibraryStaysInItsPackages() {
-    confine("io.netty..", "dev.fence.net..", "dev.fence.linux.relay");
-    confine("com.fasterxml..", "dev.fence.config..", "dev.fence.macos", "dev.fence.cli.hook");
+    confine("io.netty..", "dev.fence.net..", "dev.fence.linux.relay", "dev.fence.http..");
+    confine("org.bouncycastle..", "dev.fence.http.tls");
+    confine(
+        "com.fasterxml..",
+        "dev.fence.http.har",
+        "dev.fence.config..",
+        "dev.fence.macos",
+        "dev.fence.cli.hook");
     confine("org.yaml..", "dev.fence.cli.hook");
-    confine("com.fasterxml.jackson.databind..", "dev.fence.config.json");
+    confine("com.fasterxml.jackson.databind..", "dev.fence.http.har", "dev.fence.config.json");
     confine("org.slf4j..", "dev.fence.task", "dev.fence.cli");
     confine("com.sun.jna..", "dev.fence.linux.kernel");
     confine("picocli..", "dev.fence.cli");
