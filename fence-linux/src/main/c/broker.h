@@ -18,6 +18,7 @@
 #define START_OVER (LONG_MIN + 2) /* What was judged has changed. */
 #define UNREADABLE (LONG_MIN + 3) /* The caller's memory is closed to us. */
 #define PERFORM (LONG_MIN + 4)   /* The JVM's verdict that the broker may act. */
+#define OPEN_FOR_READING (LONG_MIN + 5) /* The same, but the file gets no right to write. */
 
 /* The bit that O_TMPFILE adds to O_DIRECTORY. */
 #define UNNAMED_FILE (O_TMPFILE & ~O_DIRECTORY)
@@ -200,6 +201,7 @@ long judge(struct worker *w);
 
 /* broker_perform.c */
 long perform(struct worker *w);
+long perform_open_for_reading(struct worker *w);
 long perform_plain_open(struct worker *w, struct place *place);
 
 /* broker_reply.c */

@@ -98,6 +98,7 @@ static long decide(struct worker *w) {
   unsigned rights = plain_place_rights(first);
   if (!is_plain(w, rights)) {
     long verdict = ask(w);
+    if (verdict == OPEN_FOR_READING) return perform_open_for_reading(w);
     if (verdict != PERFORM) return verdict;
     if (!is_waiting(w->call.id)) return -EINTR;
     for (int i = 0; i < r->count && w->outcome_wanted; i++) {

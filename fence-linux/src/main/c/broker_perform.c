@@ -82,6 +82,8 @@ static long open_file(struct worker *w, struct place *place) {
   return mode < 0 ? mode : reopen(place->file, flags & ~(unsigned)O_CREAT, mode);
 }
 
+long perform_open_for_reading(struct worker *w) { return reopen(w->places[0].file, O_RDONLY, 0); }
+
 static long truncate_file(struct worker *w, int file) {
   pid_t caller = (pid_t)w->call.pid;
   struct rlimit limit;
@@ -175,7 +177,9 @@ static long change_file(struct worker *w, struct place *place) {
     case OP_CHMOD:
       if (S_ISLNK(place->status.stx_mode)) return -EOPNOTSUPP;
       return or_errno(syscall(SYS_fchmodat, own_descriptors, decimal(file).text, r->mode));
-    case OP_CHOWN: return or_errno(fchownat(file, "", r->owner, r->group, AT_EMPTY_PATH));
+    case OP_CHOWN:
+      /* An id that a user namespace does not map is invalid there. fakeroot expects the usual error. */
+      return fchownat(file, "", r->owner, r->group, AT_EMPTY_PATH) == 0 ? 0 : errno == EINVAL ? -EPERM : -errno;
     case OP_TOUCH: return or_errno(utimensat(file, "", r->times_given ? r->times : NULL, AT_EMPTY_PATH));
     case OP_SETXATTR: return or_errno(setxattr(path_of(file).text, r->text, r->value, r->size, (int)r->flags));
     case OP_REMOVEXATTR: return or_errno(removexattr(path_of(file).text, r->text));

@@ -31,7 +31,7 @@ public enum BuiltIn {
   /** Also {@code hooks} in any git directory. */
   GIT_HOOKS,
   /** Also the files in any git directory that hold or select its configuration. */
-  GIT_CONFIG(".gitconfig", ".config/git/config"),
+  GIT_CONFIG(".gitconfig", ".config/git/config", BuiltIn.STAGED_CONFIG),
   EDITOR_SETTINGS(".vscode", ".idea", ".vimrc", ".exrc", ".nvim.lua", ".emacs", ".dir-locals.el"),
   AGENT_SETTINGS(
       ".mcp.json",
@@ -52,6 +52,9 @@ public enum BuiltIn {
       ".fence.jsonc",
       ".config/fence/fence.json",
       ".config/fence/fence.jsonc");
+
+  /** Where a judged git configuration is written, out of any command's reach, before its rename. */
+  public static final String STAGED_CONFIG = ".fence-git-config";
 
   /** The protected entries of a git directory. */
   public static final Map<String, BuiltIn> IN_GIT_DIRECTORY =

@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicReference;
@@ -210,6 +211,26 @@ public final class FileRules {
     Verdict guarded = shape == Shape.SYMLINK ? checkDiversion(path) : null;
     guarded = guarded != null ? guarded : checkBuiltIns(target, shape, fresh);
     return guarded != null ? guarded : Verdict.allow(grant.rule().label());
+  }
+
+  /**
+   * Returns the folder that a protected path belongs to, if the path may nevertheless be removed,
+   * as an old clone's may. Nothing is removed at the top of a grant, in the home folder, or in the
+   * project that the command works in.
+   */
+  public Optional<String> removableFrom(RealPath target, Shape shape) {
+    String path = target.path();
+    Verdict verdict = checkWrite(target, shape);
+    if (restrictions.pinned.literal(path) != null
+        || restrictions.pinned.reachedThrough(path) != null
+        || Stream.of(BuiltIn.values()).noneMatch(builtIn -> builtIn.verdict().equals(verdict))) {
+      return Optional.empty();
+    }
+    return protectedPaths
+        .holderOf(asProtected(path), shape)
+        .filter(holder -> writeGrants.any(holder) != null && !roots.contains(holder))
+        .filter(holder -> !PathText.isWithin(around.directory(), holder))
+        .filter(holder -> !PathText.isWithin(around.home(), holder));
   }
 
   /** A symlink on the way to a denied path decides what the host finds there. */

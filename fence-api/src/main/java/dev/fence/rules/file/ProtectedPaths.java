@@ -11,8 +11,13 @@ import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +27,15 @@ import org.jspecify.annotations.Nullable;
 public final class ProtectedPaths {
   private static final String GIT = ".git";
 
+  private static final String IDEA = ".idea";
+
+  /** What projects commit in .idea, and what starts no program. All else there is protected. */
+  private static final Pattern INERT_IN_IDEA =
+      Pattern.compile(
+          "(misc|modules|vcs|encodings|compiler|jarRepositories|kotlinc|uiDesigner|sqldialects)\\.xml"
+              + "|.*\\.iml|icon.*\\.(svg|png)|\\.gitignore|\\.name|codeStyleSettings\\.xml"
+              + "|codeStyles|inspectionProfiles|dictionaries|copyright|scopes|libraries");
+
   private record Entry(List<String> names, BuiltIn builtIn) {}
 
   private final Set<BuiltIn> active = EnumSet.allOf(BuiltIn.class);
@@ -29,6 +43,9 @@ public final class ProtectedPaths {
 
   private final CreatedPaths created = new CreatedPaths();
   private final PathClaims claims = new PathClaims();
+
+  /** The folders that have lost a protected path. They never count as made by a command. */
+  private final NavigableSet<String> emptied = new ConcurrentSkipListSet<>();
 
   ProtectedPaths(Settings settings) {
     settings.list(Key.ALLOW_PROTECTED).forEach(id -> active.remove(BuiltIn.named(id)));
@@ -75,15 +92,56 @@ public final class ProtectedPaths {
    */
   @Nullable BuiltIn covering(String path, FileRules.Shape shape, @Nullable String fresh) {
     List<String> names = PathText.names(path);
+    int first = firstProtected(names, shape, fresh);
+    if (first >= 0) {
+      return startingAt(names, first, shape, path);
+    }
+    // Through a symlink, the host would find other hooks where it kept its own.
+    boolean diverts =
+        shape == FileRules.Shape.SYMLINK
+            && (emptied.contains(path) || !emptied.subSet(path + "/", path + "0").isEmpty());
+    return diverts ? active.iterator().next() : null;
+  }
+
+  /** Returns the index of the name at which a protection starts, or -1. */
+  private int firstProtected(List<String> names, FileRules.Shape shape, @Nullable String fresh) {
+    String path = join(names, names.size());
     for (int i = 0; i < names.size() && !names.get(i).equals("node_modules"); i++) {
       BuiltIn builtIn = startingAt(names, i, shape, path);
-      if (builtIn != null && active.contains(builtIn)) {
-        if (!isCommandMade(names, i, fresh)) {
-          return builtIn;
-        }
+      if (builtIn != null && active.contains(builtIn) && !isCommandMade(names, i, fresh)) {
+        return i;
       }
     }
-    return null;
+    return -1;
+  }
+
+  /**
+   * Returns the folder that a protected path belongs to: the one with {@code .bashrc} or {@code
+   * .git} in it, or the git directory of a bare repository or a linked worktree.
+   */
+  Optional<String> holderOf(String path, FileRules.Shape shape) {
+    List<String> names = PathText.names(path);
+    int first = firstProtected(names, shape, null);
+    if (first < 0) {
+      return Optional.empty();
+    }
+    int git = names.subList(0, first).lastIndexOf(GIT);
+    boolean ofWorktree = git >= 0 && first == git + 3 && names.get(git + 1).equals("worktrees");
+    return Optional.of(join(names, git < 0 || ofWorktree ? first : git));
+  }
+
+  /** Records that a protected path in this folder is about to be removed. */
+  public void noteEmptied(String holder) {
+    emptied.add(holder);
+  }
+
+  private boolean isEmptied(String folder) {
+    for (String at = folder; at.length() > 1 && !emptied.isEmpty(); at = PathText.parent(at)) {
+      if (emptied.contains(at)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**
@@ -92,6 +150,9 @@ public final class ProtectedPaths {
    */
   private boolean isCommandMade(List<String> names, int i, @Nullable String fresh) {
     String folder = join(names, i);
+    if (isEmptied(folder)) {
+      return false;
+    }
     if (fresh != null && PathText.isWithin(folder, fresh)) {
       return true;
     }
@@ -114,6 +175,9 @@ public final class ProtectedPaths {
       List<String> names, int i, FileRules.Shape shape, String path) {
     String name = names.get(i);
     int left = names.size() - i;
+    if (name.equals(IDEA) && isInertInIdea(names, i, shape, path)) {
+      return null;
+    }
     for (Entry entry : byFirstName.getOrDefault(name, List.of())) {
       int shared = Math.min(left, entry.names().size());
       // A symlink in place of .claude would supply a .claude/settings.json.
@@ -124,14 +188,29 @@ public final class ProtectedPaths {
     }
     if (left == 1 && name.equals(GIT)) {
       // As a file or symlink, .git says where git finds both hooks and configuration.
-      boolean folder =
-          shape == FileRules.Shape.FOLDER
-              || (shape == FileRules.Shape.OTHER && Files.isDirectory(PathText.toPath(path)));
+      // In a bare repository, a folder of that name would be taken in its place.
+      boolean folder = isFolder(path, shape) && !isBareRepository(join(names, i));
       BuiltIn guard = active.contains(BuiltIn.GIT_HOOKS) ? BuiltIn.GIT_HOOKS : BuiltIn.GIT_CONFIG;
       return folder ? null : guard;
     }
     BuiltIn inGit = BuiltIn.IN_GIT_DIRECTORY.get(name);
     return inGit != null && isGitDirectory(names, i) ? inGit : null;
+  }
+
+  private static boolean isFolder(String path, FileRules.Shape shape) {
+    return shape == FileRules.Shape.FOLDER
+        || (shape == FileRules.Shape.OTHER && Files.isDirectory(PathText.toPath(path)));
+  }
+
+  private static boolean isInertInIdea(
+      List<String> names, int i, FileRules.Shape shape, String path) {
+    if (shape == FileRules.Shape.SYMLINK
+        || Files.isSymbolicLink(PathText.toPath(join(names, i + 1)))) {
+      return false;
+    }
+    return i + 1 == names.size()
+        ? isFolder(path, shape)
+        : INERT_IN_IDEA.matcher(names.get(i + 1)).matches();
   }
 
   /** Returns whether the first names of a path lead to a git directory. */
@@ -166,6 +245,10 @@ public final class ProtectedPaths {
           }
         });
     candidates.addAll(BuiltIn.IN_GIT_DIRECTORY.keySet());
+    if (exists(folder, IDEA)) {
+      Stream.of("workspace.xml", "runConfigurations")
+          .forEach(name -> candidates.add(IDEA + "/" + name));
+    }
     if (exists(folder, GIT)) {
       candidates.add(GIT);
       BuiltIn.IN_GIT_DIRECTORY.keySet().forEach(name -> candidates.add(GIT + "/" + name));

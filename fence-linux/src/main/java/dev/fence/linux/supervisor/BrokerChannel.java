@@ -19,6 +19,9 @@ final class BrokerChannel {
   /** The answer that lets the broker perform a call. */
   static final long PERFORM = Long.MIN_VALUE + 4;
 
+  /** The verdict that the broker may open the file, but with no right to write. */
+  static final long OPEN_FOR_READING = Long.MIN_VALUE + 5;
+
   private static final int QUESTION_SIZE = 208;
   private static final int OPERATION_OFFSET = 80;
   private static final int PLACES_OFFSET = 96;

@@ -168,6 +168,16 @@ final class FileSupervisor implements AutoCloseable {
       }
     }
 
+    @Override
+    public void allowForReading() {
+      result = BrokerChannel.OPEN_FOR_READING;
+    }
+
+    @Override
+    public void succeed() {
+      result = 0;
+    }
+
     private boolean binds() {
       return request.operation() == FileRequest.Operation.BIND;
     }

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 /** Git works inside as it does outside, short of its hooks and configuration. */
 final class GitTest extends Conformance {
-  private static final String GIT =
+  static final String GIT =
       """
       set -e
       export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=Test GIT_COMMITTER_NAME=Test EMAIL=test@example.com

@@ -3,6 +3,7 @@ package dev.fence.linux.supervisor.file;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence.Violation;
+import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.file.CreatedPaths;
@@ -13,6 +14,7 @@ import dev.fence.spi.ChangeObserver;
 import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,12 @@ public final class FileChanges {
 
     /** Has the call performed. Returns what is then at its last path, or null if it failed. */
     Fs.@Nullable Status perform();
+
+    /** Lets the broker perform an open, but with no right to write. */
+    void allowForReading();
+
+    /** Ends the call with success, since what it asked for has been done. */
+    void succeed();
 
     /** Returns the caller's arguments. */
     List<String> commandLine();
@@ -75,20 +83,56 @@ public final class FileChanges {
     }
     try (PathClaims.Claim claim = claims.claim(request.paths())) {
       FileCalls now = calls.get();
+      FileJudge judge = now.judge();
       FileAnswer answer = now.answer(request);
-      if (answer.allowed()) {
-        perform(request, change, now.judge(), broker);
+      OrdinaryWork ordinary = new OrdinaryWork(judge, request, broker::commandLine);
+      if (answer.allowed() || ordinary.admitsRemoval() || ordinary.admitsSubmodule()) {
+        observed(request, judge, broker, () -> perform(request, judge, broker));
+      } else if (GitConfigUpdate.isWanted(judge, request)) {
+        updateGitConfig(request, judge, broker);
+      } else if (ordinary.touchesMarker()) {
+        broker.allowForReading();
       } else {
         broker.refuse(answer);
       }
     }
   }
 
-  private void perform(
-      FileRequest request,
-      ChangeObserver.@Nullable FileChange change,
-      FileJudge judge,
-      Performer broker) {
+  private void updateGitConfig(FileRequest request, FileJudge judge, Performer broker) {
+    try (GitConfigUpdate update = new GitConfigUpdate(judge, request)) {
+      FileAnswer answer = update.judge();
+      if (!answer.allowed()) {
+        broker.refuse(answer);
+        return;
+      }
+      observed(
+          request,
+          judge,
+          broker,
+          () -> {
+            if (!update.install()) {
+              broker.refuse(FileAnswer.error(Errno.EIO));
+              return false;
+            }
+            broker.succeed();
+            return true;
+          });
+    }
+  }
+
+  private boolean perform(FileRequest request, FileJudge judge, Performer broker) {
+    List<Consumer<Fs.Status>> notes = notesFor(request, judge, broker);
+    Fs.Status made = broker.perform();
+    if (made != null) {
+      notes.forEach(note -> note.accept(made));
+    }
+    return made != null;
+  }
+
+  /** Tells the observers before and after an act, which returns whether it succeeded. */
+  private void observed(
+      FileRequest request, FileJudge judge, Performer broker, BooleanSupplier act) {
+    ChangeObserver.FileChange change = request.change();
     List<ChangeObserver> told = new ArrayList<>();
     boolean succeeded = false;
     try {
@@ -103,13 +147,8 @@ public final class FileChanges {
           told.add(observer);
         }
       }
-      List<Consumer<Fs.Status>> notes = notesFor(request, judge, broker);
       succeeded = true; // for all that is known, should the broker be killed before it answers
-      Fs.Status made = broker.perform();
-      succeeded = made != null;
-      if (made != null) {
-        notes.forEach(note -> note.accept(made));
-      }
+      succeeded = act.getAsBoolean();
     } finally {
       for (ChangeObserver observer : told) {
         observer.after(requireNonNull(change), succeeded);
@@ -151,12 +190,13 @@ public final class FileChanges {
             && protectedPaths.isFirstName(PathText.name(path)))) {
       notes.add(made -> created.note(path, CreatedFiles.Identity.of(made)::isAt));
     }
-    if (operation == FileRequest.Operation.MKDIR && isCloneIntoEmptyFolder(path, broker)) {
+    if (operation == FileRequest.Operation.MKDIR
+        && OrdinaryWork.isCloneIntoEmptyFolder(path, broker::commandLine)) {
       notes.add(
           made ->
               created.note(PathText.parent(path), CreatedFiles.Identity.of(target.status())::isAt));
     }
-    if (FileRules.TEMP_ROOTS.contains(PathText.parent(path))
+    if (TempEntries.isCommon(PathText.parent(path))
         && !judge.files().checkWrite(target.real(), FileRules.Shape.OTHER).allowed()) {
       notes.add(made -> temp.claim(made, path));
     }
@@ -164,14 +204,5 @@ public final class FileChanges {
       notes.add(made -> sockets.add(made, path));
     }
     return notes;
-  }
-
-  /**
-   * A clone into an empty folder creates the whole tree there, just as one that makes the folder.
-   */
-  private static boolean isCloneIntoEmptyFolder(String path, Performer broker) {
-    return PathText.name(path).equals(".git")
-        && Fs.list(PathText.parent(path), 0) != null
-        && broker.commandLine().contains("clone");
   }
 }

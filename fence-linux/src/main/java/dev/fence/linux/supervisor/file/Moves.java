@@ -60,6 +60,12 @@ record Moves(FileJudge judge, boolean crossesFolders) {
     String fresh = judge.isCommandMade(from.path()) ? to.path() : null;
     // A folder must not carry a denied path away, or bring one into being.
     return ends.then(() -> judge.put("rename", to, FileRules.Shape.FOLDER, fresh))
+        // Most names in .idea are protected, and one could appear after the contents were checked.
+        .then(
+            () ->
+                to.path().endsWith("/.idea")
+                    ? checkEntry(to.path() + "/workspace.xml", FileRules.Shape.OTHER, fresh)
+                    : FileAnswer.ALLOWED)
         .then(
             () ->
                 judge

@@ -23,6 +23,14 @@ public final class TempEntries {
     this.tempFolder = tempFolder;
   }
 
+  /**
+   * Returns whether all of a user's programs keep entries in a folder, as JVMs do their counters.
+   */
+  static boolean isCommon(String folder) {
+    return FileRules.TEMP_ROOTS.contains(folder)
+        || (folder.startsWith("/tmp/hsperfdata_") && PathText.parent(folder).equals("/tmp"));
+  }
+
   boolean isInTempFolder(String path) {
     return tempFolder != null && PathText.isWithin(path, tempFolder);
   }
@@ -39,12 +47,19 @@ public final class TempEntries {
       return boundary.showsHost(entry) ? null : root;
     }
     Fs.Status status = Fs.linkStatus(entry);
+    if (slash > 0
+        && isCommon(entry)
+        && status != null
+        && status.isFolder()
+        && !created.contains(status)) {
+      status = Fs.linkStatus(PathText.child(entry, PathText.names(path.substring(slash)).get(0)));
+    }
     return boundary.isShared(root) && (status == null || created.contains(status)) ? root : null;
   }
 
   /** Notes that the command has put a file of its own at a path. */
   void claim(Fs.Status file, String path) {
-    if (boundary.isShared(PathText.parent(path))) {
+    if (boundary.isShared(String.valueOf(FileRules.tempRootOf(path)))) {
       created.prune();
       created.add(file, path);
     }
