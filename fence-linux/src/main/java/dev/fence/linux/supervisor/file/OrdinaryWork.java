@@ -65,7 +65,10 @@ record OrdinaryWork(FileJudge judge, FileRequest request, Supplier<List<String>>
         && commandLine.get().contains("clone");
   }
 
-  /** uv keeps an empty {@code .git} in its cache, and opens it for writing to be sure of it. */
+  /**
+   * uv keeps an empty {@code .git} in its cache, and opens it for writing to be sure of it. Whether
+   * the {@code .gitignore} beside it is writable tells whether the folder is granted.
+   */
   boolean touchesMarker() {
     ResolvedPath place = request.first();
     return request.operation() == FileRequest.Operation.OPEN
