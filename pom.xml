@@ -31,9 +31,12 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
-    <!-- The oldest lines that we support: code compiled against them also runs on Netty 4.2 and JUnit 6. -->
+    <!-- The oldest line that we support: code compiled against it also runs on Netty 4.2. -->
     <netty.version>4.1.141.Final</netty.version>
-    <junit.version>5.14.5</junit.version>
+
+    <!-- fence-testkit compiles against this, and uses what came after 5.10 only where it finds it. -->
+    <junit.build.version>5.14.5</junit.build.version>
+    <junit.version>${junit.build.version}</junit.version>
 
     <jackson.version>2.23.0</jackson.version>
     <jna.version>5.19.1</jna.version>

@@ -11,6 +11,13 @@
   <name>Fence Testkit</name>
   <description>Runs JUnit tests in a sandbox, and makes assertions on results.</description>
 
+  <!-- Gradle takes the highest version that anything asks for, so it must see the lowest that works.
+       Maven takes the nearest, so there ours only serves those who declare none. Gradle activates no
+       profile by JDK. -->
+  <properties>
+    <junit.version>5.10.0</junit.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.fence</groupId>
@@ -42,4 +49,16 @@
       <scope>compile</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>maven</id>
+      <activation>
+        <jdk>[17,)</jdk>
+      </activation>
+      <properties>
+        <junit.version>${junit.build.version}</junit.version>
+      </properties>
+    </profile>
+  </profiles>
 </project>

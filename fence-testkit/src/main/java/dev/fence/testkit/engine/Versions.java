@@ -4,12 +4,13 @@ import dev.fence.SandboxException;
 import dev.fence.testkit.fork.ForkMain;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.platform.engine.TestEngine;
 import org.junit.platform.launcher.Launcher;
 
 /**
- * Catches a mix of JUnit 5 and 6. A project that declares only part of JUnit 6 gets the rest of
+ * Catches a mix of JUnit releases. A project that declares only part of another gets the rest of
  * JUnit 5 through this kit, and would see a {@link NoSuchMethodError} that names neither.
  */
 final class Versions {
@@ -30,7 +31,8 @@ final class Versions {
               }
             });
     // JUnit 5's platform has the major version 1.
-    if (versions.values().stream().map(v -> v.matches("[15]\\..*")).distinct().count() > 1) {
+    if (versions.values().stream().map(v -> v.matches("[15]\\..*")).distinct().count() > 1
+        || minor(versions.get("junit-jupiter-api")) < minor(versions.get("junit-jupiter-engine"))) {
       throw new SandboxException(
           SandboxException.Reason.INVALID_INPUT,
           "The class path mixes JUnit releases: "
@@ -38,5 +40,12 @@ final class Versions {
               + ". fence-testkit brings JUnit 5 for whatever you do not declare. Depend on"
               + " org.junit.jupiter:junit-jupiter itself, or import org.junit:junit-bom.");
     }
+  }
+
+  /** Returns NaN, which is neither less nor more than anything, if the version is unknown. */
+  private static double minor(@Nullable String version) {
+    return version != null && version.matches("\\d+\\.\\d+\\..*")
+        ? Integer.parseInt(version.split("\\.", 3)[1])
+        : Double.NaN;
   }
 }

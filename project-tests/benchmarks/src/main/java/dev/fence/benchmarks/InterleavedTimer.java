@@ -21,10 +21,17 @@ final class InterleavedTimer {
 
   private final Map<String, Work> entrants = new LinkedHashMap<>();
   private final Map<String, List<Long>> nanos = new LinkedHashMap<>();
+  private long restMillis;
 
   InterleavedTimer add(String name, Work work) {
     entrants.put(name, work);
     nanos.put(name, new ArrayList<>());
+    return this;
+  }
+
+  /** Pauses before each turn, for work that goes on in the background after it has returned. */
+  InterleavedTimer resting(long millis) {
+    restMillis = millis;
     return this;
   }
 
@@ -35,6 +42,7 @@ final class InterleavedTimer {
       // The kernel finishes tearing down one launch during the next, so no order is fair.
       Collections.shuffle(order, random);
       for (String name : order) {
+        Thread.sleep(restMillis);
         long start = System.nanoTime();
         requireNonNull(entrants.get(name)).run();
         if (round >= 0) {
@@ -60,7 +68,7 @@ final class InterleavedTimer {
         target);
   }
 
-  private double medianMillis(String name) {
+  double medianMillis(String name) {
     List<Long> all = requireNonNull(nanos.get(name));
     return all.stream().sorted().toList().get(all.size() / 2) / 1e6;
   }
