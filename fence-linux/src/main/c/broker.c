@@ -183,11 +183,11 @@ static _Noreturn void monitor(void) {
 
 static void ignore(int signal) { (void)signal; }
 
-static void set_interrupt(int how) {
+void allow_interruption(bool allowed) {
   sigset_t one;
   sigemptyset(&one);
   sigaddset(&one, INTERRUPT);
-  pthread_sigmask(how, &one, NULL);
+  pthread_sigmask(allowed ? SIG_UNBLOCK : SIG_BLOCK, &one, NULL);
 }
 
 static int handover[2];
@@ -202,7 +202,6 @@ static void *listen_to_command(void *unused) {
   if (message.a) broker_mode |= INTERRUPTIBLE;
   ioctl(broker_listener, IOCTL_NOTIF_SET_FLAGS, NOTIF_SYNC_WAKE_UP); /* from Linux 6.6 */
   umask(0);
-  set_interrupt(SIG_UNBLOCK);
   if (!add_worker(1)) fail("start the broker");
   monitor();
 }
@@ -240,7 +239,7 @@ pid_t broker_start_command(void) {
   cpu_set_t usable;
   cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
   sigaction(INTERRUPT, &(struct sigaction){.sa_handler = ignore}, NULL);
-  set_interrupt(SIG_BLOCK);
+  allow_interruption(false);
   signal(SIGXFSZ, SIG_IGN);
 
   sem_init(&forked, 0, 0);

@@ -100,7 +100,6 @@ enum place_mark {
   FOREIGN = 2,  /* on a mount that the sandbox does not show under this name */
   UNLINKED = 4, /* the path is the one that it last had */
   VIA_SELF = 8, /* reached through /proc/self */
-  DETOUR = 16,  /* reached through a symlink or ".." */
 };
 
 /* Where a path leads. Its descriptors are O_PATH, or -1. */
@@ -139,6 +138,9 @@ struct worker {
   struct place places[2];
 };
 
+/* broker.c. Only an open may be interrupted: a handover that was would give the caller descriptor 0. */
+void allow_interruption(bool allowed);
+
 /* broker_caller.c: the process that made a call. */
 extern int proc_folder;
 extern int own_descriptors; /* /proc/self/fd */
@@ -168,11 +170,15 @@ long decode(struct worker *w);
 typedef long (*shortcut)(struct worker *w, struct place *place);
 /* Returns 0, an error, or what the shortcut returned if that was not START_OVER. */
 long walk(struct worker *w, const struct path_argument *path, struct place *place, shortcut tried);
+/* Returns whether a path holds "..". */
+bool climbs(const char *path);
 int open_with(int folder, const char *path, uint64_t flags, uint64_t mode, uint64_t resolve);
 
 /* broker_place.c */
 long place_status(int folder, const char *name, struct statx *status);
 bool same_file(const struct statx *a, const struct statx *b);
+/* Returns whether a path leads to a file, with no symlink on the way. */
+bool leads_to(const char *path, const struct statx *file);
 long name_of(int fd, char *into);
 /* Sets the path and marks of a place from its parent and last name, or else from its file. */
 long place_describe(struct worker *w, struct place *place);

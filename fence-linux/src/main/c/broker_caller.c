@@ -149,7 +149,8 @@ long caller_id(struct worker *w, const char *map, unsigned id) {
 
 int caller_interruption(pid_t thread) {
   char text[STATUS_SIZE];
-  if (read_text(proc_folder, strcat(decimal(thread).text, "/status"), text, sizeof text) <= 0) return 0;
+  snprintf(text, sizeof text, "%d/status", thread);
+  if (read_text(proc_folder, text, text, sizeof text) <= 0) return 0;
   long unblocked = ~labelled(text, "\nSigBlk:", 16);
   if (labelled(text, "\nSigPnd:", 16) & unblocked) return ERESTARTSYS;
   if (!(labelled(text, "\nShdPnd:", 16) & unblocked)) return 0;

@@ -116,6 +116,11 @@ static long attempt(struct worker *w) {
   for (; walked < r->count && result == 0; walked++) {
     result = walk(w, &r->paths[walked], &w->places[walked], opens ? try_plain_open : NULL);
   }
+  /* The kernel looks for the source's folder first, and for the source of a link as well. */
+  enum place_state source = w->places[0].state;
+  if (walked == 2 && result < 0 && w->places[0].path[0] && (r->operation == OP_LINK ? source != PRESENT : source == NO_PARENT)) {
+    result = -ENOENT;
+  }
   /* No descriptor that the shortcut returns is 0, which is the launcher's own. */
   if (result == 0) result = decide(w);
   tell_outcome(w, result);

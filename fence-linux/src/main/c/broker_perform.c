@@ -41,7 +41,11 @@ static long creation_mode(struct worker *w, int folder, unsigned mode) {
 static long open_entry(struct worker *w, struct place *place, unsigned flags, uint64_t resolve) {
   long mode = flags & (O_CREAT | UNNAMED_FILE) ? creation_mode(w, place->parent, w->request.mode) : 0;
   if (mode < 0) return mode;
-  return open_with(place->parent, place->last, flags | O_NOCTTY, (uint64_t)mode, RESOLVE_NO_SYMLINKS | resolve);
+  bool may_block = !(flags & O_NONBLOCK) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
+  if (may_block) allow_interruption(true);
+  long result = open_with(place->parent, place->last, flags | O_NOCTTY, (uint64_t)mode, RESOLVE_NO_SYMLINKS | resolve);
+  if (may_block) allow_interruption(false);
+  return result;
 }
 
 long perform_plain_open(struct worker *w, struct place *place) {
@@ -49,7 +53,10 @@ long perform_plain_open(struct worker *w, struct place *place) {
 }
 
 static long reopen(int file, unsigned flags, long mode) {
-  return or_errno(openat(own_descriptors, decimal(file).text, (int)(flags & ~(unsigned)O_NOFOLLOW) | O_NOCTTY | O_CLOEXEC, mode));
+  allow_interruption(true);
+  long result = or_errno(openat(own_descriptors, decimal(file).text, (int)(flags & ~(unsigned)O_NOFOLLOW) | O_NOCTTY | O_CLOEXEC, mode));
+  allow_interruption(false);
+  return result;
 }
 
 static long open_file(struct worker *w, struct place *place) {
@@ -106,6 +113,18 @@ static long set_attributes(struct request *r, const struct place *place) {
   return result;
 }
 
+/* Returns whether a path names only the folders above a place, and enters the one where it starts. */
+static bool enter_start_of(const char *path, const struct place *place) {
+  struct sockaddr_un address;
+  char folder[sizeof address.sun_path + 2], way_up[3 * sizeof folder] = ".";
+  if (strlen(path) > sizeof address.sun_path || climbs(path)) return false;
+  for (const char *at = path; *path != '/' && strchr(at, '/'); at = strchr(at, '/') + 1) {
+    if (*at != '/' && strncmp(at, "./", 2) != 0) strcat(way_up, "/..");
+  }
+  strcpy(mempcpy(folder, path, strlen(path) - strlen(place->last)), ".");
+  return fchdir(place->parent) == 0 && chdir(way_up) == 0 && leads_to(folder, &place->folder);
+}
+
 /*
  * There is no bindat, and a socket tells everyone the path by which it was bound. So the caller's
  * own spelling is used if it names only the folders above the socket, which the JVM keeps in place
@@ -113,26 +132,24 @@ static long set_attributes(struct request *r, const struct place *place) {
  */
 static long bind_socket(struct worker *w, const struct place *place) {
   static pthread_mutex_t directory_lock = PTHREAD_MUTEX_INITIALIZER;
-  struct sockaddr_un address = {.sun_family = AF_UNIX};
-  const char *path = w->request.paths[0].text;
   if (place->state == PRESENT) return -EADDRINUSE;
   if (strchr(place->last, '/')) return -ENOENT;
-  if (place->marks & DETOUR) path = place->path;
-  if (strlen(path) > sizeof address.sun_path || (place->marks & (FOREIGN | UNLINKED))) path = place->last;
-  if (strlen(path) > sizeof address.sun_path) return -ENAMETOOLONG;
-  memcpy(address.sun_path, path, strlen(path));
-
-  char way_up[3 * sizeof address.sun_path] = ".";
-  for (const char *at = path; *path != '/' && strchr(at, '/'); at = strchr(at, '/') + 1) {
-    if (*at != '/' && strncmp(at, "./", 2) != 0) strcat(way_up, "/..");
-  }
   struct stat socket_file;
-  long result = fstat(w->socket, &socket_file) < 0 ? -errno : creation_mode(w, place->parent, socket_file.st_mode & 07777);
-  if (result < 0) return result;
-  fchmod(w->socket, (mode_t)result); /* The file gets the socket's own mode. */
+  long mode = fstat(w->socket, &socket_file) < 0 ? -errno : creation_mode(w, place->parent, socket_file.st_mode & 07777);
+  if (mode < 0) return mode;
+  fchmod(w->socket, (mode_t)mode); /* The file gets the socket's own mode. */
+
+  const char *spellings[] = {w->request.paths[0].text, place->path, place->last};
+  long result = -ENAMETOOLONG;
   if (!w->own_umask) pthread_mutex_lock(&directory_lock);
-  socklen_t length = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path));
-  result = fchdir(place->parent) < 0 || chdir(way_up) < 0 ? -errno : or_errno(bind(w->socket, (struct sockaddr *)&address, length));
+  for (size_t i = 0; i < 3; i++) {
+    if (!enter_start_of(spellings[i], place)) continue;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    size_t length = strlen(spellings[i]);
+    memcpy(address.sun_path, spellings[i], length);
+    result = or_errno(bind(w->socket, (struct sockaddr *)&address, (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length)));
+    break;
+  }
   if (chdir("/") < 0) fail("leave a folder");
   if (!w->own_umask) pthread_mutex_unlock(&directory_lock);
   return result;

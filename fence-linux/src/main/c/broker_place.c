@@ -31,7 +31,7 @@ long name_of(int fd, char *into) {
   return length;
 }
 
-static bool leads_to(const char *path, const struct statx *file) {
+bool leads_to(const char *path, const struct statx *file) {
   int fd = open_with(AT_FDCWD, path, O_PATH | O_NOFOLLOW, 0, RESOLVE_NO_SYMLINKS);
   struct statx found;
   bool same = fd >= 0 && place_status(fd, "", &found) == 0 && same_file(&found, file);

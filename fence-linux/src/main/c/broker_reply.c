@@ -76,11 +76,16 @@ bool replay(struct worker *w) {
   return found;
 }
 
-/* Returns 0, or the error with which the call is still to be ended. */
+/*
+ * Returns what the call is still to be ended with, or CONTINUE if it has been. The end of a FIFO must
+ * not linger here at all, since it would be taken for a partner, so its caller waits until it is closed.
+ */
 static long hand_over(struct worker *w, int file) {
+  struct statx status;
+  bool ends_call = (w->request.flags & (O_EXCL | O_DIRECTORY)) || place_status(file, "", &status) < 0 || !S_ISFIFO(status.stx_mode);
   struct seccomp_notif_addfd request = {
       .id = w->call.id,
-      .flags = SECCOMP_ADDFD_FLAG_SEND,
+      .flags = ends_call ? SECCOMP_ADDFD_FLAG_SEND : 0,
       .srcfd = (uint32_t)file,
       .newfd_flags = w->request.flags & O_CLOEXEC,
   };
@@ -89,16 +94,18 @@ static long hand_over(struct worker *w, int file) {
   bool abandoned = result == -ENOENT || result == -ESRCH;
   if (!abandoned || !keep(w, file, true)) close(file);
   pthread_rwlock_unlock(&handovers);
-  return result >= 0 || abandoned ? 0 : result;
+  return (result >= 0 && ends_call) || abandoned ? CONTINUE : result;
 }
 
 void reply(struct worker *w, long result) {
-  if (result >= 0 && w->request.operation == OP_OPEN && (result = hand_over(w, (int)result)) == 0) return;
+  if (result >= 0 && w->request.operation == OP_OPEN && (result = hand_over(w, (int)result)) == CONTINUE) return;
   struct seccomp_notif_resp response = {.id = w->call.id};
   if (result == CONTINUE) {
     response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
   } else if (result < 0) {
     response.error = (int32_t)result;
+  } else {
+    response.val = result;
   }
   while (ioctl(broker_listener, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0) {
     if (errno == EINTR) continue;

@@ -48,7 +48,7 @@ static long prepend(struct walk *k, const char *text, size_t length) {
   return 0;
 }
 
-static bool climbs(const char *path) {
+bool climbs(const char *path) {
   for (const char *at = path; (at = strstr(at, "..")); at += 2) {
     if ((at == path || at[-1] == '/') && (!at[2] || at[2] == '/')) return true;
   }
@@ -69,7 +69,6 @@ static void leap(struct walk *k) {
 }
 
 static long begin_text(struct walk *k) {
-  if (climbs(k->rest)) k->place->marks |= DETOUR;
   if (*k->rest == '/' && (k->resolve & RESOLVE_BENEATH)) return -EXDEV;
   leap(k);
   if (*k->rest != '/') return 0;
@@ -135,7 +134,6 @@ static bool is_magic(int folder, const char *name) {
   return probe == -ELOOP || probe == -EACCES;
 }
 
-/* Follows the entry of this name. Returns -ENOTDIR if it is no symlink. */
 static long follow(struct walk *k, const char *name, int link) {
   int folder = k->place->parent;
   struct statfs system;
@@ -143,7 +141,6 @@ static long follow(struct walk *k, const char *name, int link) {
   if (++k->links > MAX_LINKS || (k->resolve & RESOLVE_NO_SYMLINKS)) return -ELOOP;
   if (fstatfs(folder, &system) < 0 || fstat(folder, &holder) < 0) return -errno;
   if (system.f_flags & MOUNT_NOSYMFOLLOW) return -ELOOP;
-  k->place->marks |= DETOUR;
   if (system.f_type == PROC_SUPER_MAGIC) {
     bool thread = strcmp(name, "thread-self") == 0;
     if (holder.st_ino != PROC_ROOT_INODE) {

@@ -1,15 +1,11 @@
 package dev.fence.conformance;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
 import dev.fence.Result;
 import dev.fence.Sandbox;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,7 +17,7 @@ import java.util.stream.Stream;
  * may use the functions of {@code acts.py}.
  */
 final class Acts {
-  private static final String INTERPRETER = interpreter();
+  private static final String INTERPRETER = Resources.text("acts.py");
 
   private final String prelude;
   private final List<String> statements;
@@ -37,14 +33,6 @@ final class Acts {
 
   static Acts of(List<String> statements) {
     return new Acts("", statements);
-  }
-
-  private static String interpreter() {
-    try (InputStream in = requireNonNull(Acts.class.getResourceAsStream("acts.py"))) {
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   /** Returns these acts with code that must succeed before them. */
