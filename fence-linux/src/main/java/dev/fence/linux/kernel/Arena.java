@@ -22,7 +22,7 @@ public final class Arena implements AutoCloseable {
   private static final byte[] ZEROS = new byte[512];
 
   private final ByteBuffer memory = ByteBuffer.allocateDirect(SIZE).order(ByteOrder.nativeOrder());
-  private final long base = Pointer.nativeValue(Native.getDirectBufferPointer(memory));
+  private final long base = addressOf(memory);
   private int used;
 
   private Arena() {}
@@ -31,6 +31,10 @@ public final class Arena implements AutoCloseable {
   public static Arena open() {
     Arena arena = IDLE.poll();
     return arena != null ? arena : new Arena();
+  }
+
+  static long addressOf(ByteBuffer direct) {
+    return Pointer.nativeValue(Native.getDirectBufferPointer(direct));
   }
 
   /** Reserves memory for the kernel to fill. */

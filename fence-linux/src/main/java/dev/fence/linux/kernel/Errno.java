@@ -25,7 +25,7 @@ public final class Errno extends RuntimeException implements ErrNo {
 
   /** Returns the C library's text for an error number. */
   public static String describe(int number) {
-    return Sys.strerror(number);
+    return Libc.strerror(number);
   }
 
   @Override

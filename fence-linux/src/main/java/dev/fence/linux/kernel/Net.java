@@ -1,5 +1,8 @@
 package dev.fence.linux.kernel;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +51,8 @@ public final class Net {
   public static final int TCP_CLOSE = 7;
   public static final int SHUT_WR = 1;
   public static final int SHUT_RDWR = 2;
+  public static final int MSG_PEEK = 0x2;
+  public static final int MSG_TRUNC = 0x20;
   public static final int MSG_DONTWAIT = 0x40;
   public static final int MSG_NOSIGNAL = 0x4000;
   public static final int MSG_FASTOPEN = 0x20000000;
@@ -167,27 +172,47 @@ public final class Net {
 
   /** Sends a datagram, without waiting. */
   public static int send(int fd, byte[] data, SockAddr to) {
+    return send(fd, data, to, new byte[0], 0);
+  }
+
+  /** Sends a datagram of any size with a few control messages, without waiting. */
+  public static int send(int fd, byte[] data, SockAddr to, byte[] control, int flags) {
+    ByteBuffer large =
+        data.length < Arena.MAX_BLOCK ? null : ByteBuffer.allocateDirect(data.length).put(data);
     try (Arena arena = Arena.open()) {
-      int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
-      return (int)
-          Sys.call(
-              Syscall.SENDTO,
-              fd,
-              arena.bytes(data),
-              data.length,
-              flags,
-              to.copyTo(arena),
-              to.length());
+      long vector =
+          arena.longs(large == null ? arena.bytes(data) : Arena.addressOf(large), data.length);
+      long header =
+          arena.longs(
+              to.copyTo(arena), to.length(), vector, 1, arena.bytes(control), control.length, 0);
+      return (int) Sys.call(Syscall.SENDMSG, fd, header, flags | MSG_DONTWAIT | MSG_NOSIGNAL, 0);
+    } finally {
+      Reference.reachabilityFence(large);
+    }
+  }
+
+  /** Returns the kernel's name for the protocol of the socket at a path in /proc, or nothing. */
+  public static String protocolAt(String path) {
+    try (Arena arena = Arena.open()) {
+      long name = arena.struct(32);
+      long key = arena.string("system.sockprotoname");
+      long size = Sys.call(Syscall.GETXATTR, arena.string(path), key, name, 32);
+      if (size == -Errno.EOPNOTSUPP || size == -Errno.ENODATA) {
+        return "";
+      }
+      int length = Errno.check(size == -Errno.ENOENT ? -Errno.EBADF : size) - 1;
+      return new String(arena.getBytes(name, length), US_ASCII);
     }
   }
 
   /** Returns the datagram that is waiting, or null. */
-  public static @Nullable Datagram receive(int fd, int maxSize) {
+  public static @Nullable Datagram receive(int fd, int maxSize, int flags) {
     try (Arena arena = Arena.open()) {
       long data = arena.buffer(maxSize);
       long from = arena.struct(SOCKADDR_MAX);
       long length = arena.longs(SOCKADDR_MAX);
-      int size = (int) Sys.call(Syscall.RECVFROM, fd, data, maxSize, MSG_DONTWAIT, from, length);
+      int size =
+          (int) Sys.call(Syscall.RECVFROM, fd, data, maxSize, flags | MSG_DONTWAIT, from, length);
       return size < 0
           ? null
           : new Datagram(

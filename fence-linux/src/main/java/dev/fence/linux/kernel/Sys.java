@@ -1,25 +1,16 @@
 package dev.fence.linux.kernel;
 
 import com.sun.jna.Native;
-import com.sun.jna.Platform;
 import dev.fence.task.Cleanup;
 
 /** Makes raw system calls, so that neither the C library's age nor its kind matters. */
 public final class Sys {
-  static {
-    Native.register(Sys.class, Platform.C_LIBRARY_NAME);
-  }
-
   private Sys() {}
-
-  private static native long syscall(long number, long a, long b, long c, long d, long e, long f);
-
-  static native String strerror(int number);
 
   /** Makes a call, again if a signal interrupts it. Returns its result, or the negated errno. */
   public static long call(Syscall call, long a, long b, long c, long d, long e, long f) {
     while (true) {
-      long result = syscall(call.number, a, b, c, d, e, f);
+      long result = Libc.syscall(call.number, a, b, c, d, e, f);
       if (result != -1) {
         return result;
       }

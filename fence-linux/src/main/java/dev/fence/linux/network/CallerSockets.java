@@ -65,6 +65,31 @@ public final class CallerSockets implements AutoCloseable {
     }
   }
 
+  /** Returns whether the command's descriptors can be copied. */
+  public boolean copiesDescriptors() {
+    return copies;
+  }
+
+  /**
+   * Returns the protocol of the socket in a call's first argument, with no need for a copy. {@code
+   * UNIX} is any but a stream, which is {@code UNIX-STREAM} from Linux 5.15.
+   */
+  public static String protocol(TrappedCall call) {
+    return Net.protocolAt(call.proc("fd/" + call.intArg(0)));
+  }
+
+  /** Returns the inode of the socket in a call's first argument, or -1. */
+  public static long inode(TrappedCall call) {
+    return inodeAt(call.proc("fd/" + call.intArg(0)));
+  }
+
+  /** Returns a new Unix datagram socket, which blocks if the one in a call does. */
+  public Socket unnamedLike(TrappedCall call) {
+    String flags = Proc.field(Fs.read(call.proc("fdinfo/" + call.intArg(0))), "flags:", "0");
+    int type = Net.SOCK_DGRAM | (Integer.parseInt(flags, 8) & Net.SOCK_NONBLOCK);
+    return Socket.of(Errno.check(Net.socket(Net.AF_UNIX, type)));
+  }
+
   /** Returns the socket in a call's first argument, or null if no copy of it is kept. */
   public @Nullable Socket of(TrappedCall call) {
     Fs.Status named = Fs.status(call.proc("fd/" + call.intArg(0)));

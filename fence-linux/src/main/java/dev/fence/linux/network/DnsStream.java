@@ -18,7 +18,7 @@ final class DnsStream {
 
   /** Answers what has come. Returns false when the client has gone, or makes no sense. */
   boolean serve() {
-    Net.Datagram more = Net.receive(fd, unread.remaining());
+    Net.Datagram more = Net.receive(fd, unread.remaining(), 0);
     if (more == null || !more.data().hasRemaining()) {
       return false;
     }

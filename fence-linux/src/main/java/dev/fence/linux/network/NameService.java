@@ -18,9 +18,11 @@ public final class NameService implements AutoCloseable {
   public static final int PORT = 53;
   static final int MAX_QUERY = 4096;
   private static final int MAX_STREAMS = 256;
+  private static final int MAX_BURST = 256;
 
   private final Map<InetSocketAddress, Integer> sockets = new LinkedHashMap<>();
   private final Set<Integer> streams = new HashSet<>();
+  private final DivertedQueries diverted = new DivertedQueries();
   private final Names names;
   private final EventLoop loop;
 
@@ -85,16 +87,50 @@ public final class NameService implements AutoCloseable {
     return names.hostFor(address.getAddress(), address.getPort());
   }
 
-  private void answer(int fd) {
-    Net.Datagram query = Net.receive(fd, MAX_QUERY);
-    if (query == null
-        || (clients != null && clients.on(false, query.from().toInet().getPort()).isEmpty())) {
-      return;
+  /** Notes that a query, or with no bytes a connect, came here in place of its server. */
+  public void noteDiverted(Socket client, byte[] query, SockAddr server) {
+    // A receiver is told an address of its own family, whichever it named.
+    SockAddr asTold = server.family() == client.family() ? server : client.formOf(server.toInet());
+    diverted.add(client.inode(), query, asTold);
+  }
+
+  /** Returns whether any query has been diverted. */
+  public boolean hasDiverted() {
+    return !diverted.isEmpty();
+  }
+
+  /** Returns whether a query from the socket with this inode has been diverted. */
+  public boolean hasDiverted(long inode) {
+    return diverted.has(inode);
+  }
+
+  /** Receives a client's next datagram if it is our answer, as if from the server it asked. */
+  public Net.@Nullable Datagram takeAnswer(Socket client, int flags) {
+    for (int fd : sockets.values()) {
+      for (int left = MAX_BURST; left > 0 && answer(fd); ) {
+        left--;
+      }
     }
-    byte[] answer = names.answer(query.data().array());
-    if (answer != null) {
-      Net.send(fd, answer, query.from());
+    Net.Datagram next = Net.receive(client.fd(), 0, Net.MSG_PEEK);
+    if (next == null || !next.from().toInet().equals(fallback)) {
+      return null;
     }
+    Net.Datagram answer = Net.receive(client.fd(), MAX_QUERY, flags);
+    SockAddr server = answer == null ? null : diverted.serverOf(client.inode(), answer.data());
+    return answer == null || server == null ? answer : new Net.Datagram(answer.data(), server);
+  }
+
+  /** Returns whether a query was waiting. */
+  private boolean answer(int fd) {
+    Net.Datagram query = Net.receive(fd, MAX_QUERY, 0);
+    if (query != null
+        && (clients == null || !clients.on(false, query.from().toInet().getPort()).isEmpty())) {
+      byte[] answer = names.answer(query.data().array());
+      if (answer != null) {
+        Net.send(fd, answer, query.from());
+      }
+    }
+    return query != null;
   }
 
   @Override

@@ -39,4 +39,17 @@ public record HostCapabilities(
   public boolean usesLandlock(Rules rules) {
     return !namespaces() || (landlockAbi >= Landlock.ABI_REFER && !nests(rules));
   }
+
+  /** Returns whether the kernel refuses the command's own UDP to an outside address. */
+  public boolean holdsUdp() {
+    return namespaces() || landlockAbi >= Landlock.ABI_UDP;
+  }
+
+  /** Returns whether the kernel keeps the command itself from every outside Unix socket. */
+  public boolean holdsUnixSockets(Rules rules) {
+    // Abstract names are scoped only if the command makes its sockets itself.
+    return landlockAbi >= Landlock.ABI_UNIX
+        && usesLandlock(rules)
+        && (namespaces() || copiesDescriptors);
+  }
 }

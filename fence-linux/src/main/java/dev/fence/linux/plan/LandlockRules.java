@@ -3,7 +3,6 @@ package dev.fence.linux.plan;
 import dev.fence.Protection;
 import dev.fence.linux.kernel.Landlock;
 import dev.fence.linux.kernel.Listing;
-import dev.fence.policy.Key;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.Devices;
 import dev.fence.text.PathText;
@@ -24,7 +23,7 @@ public final class LandlockRules {
   private static final String TERMINALS = "/dev/pts";
   private static final long READ = Landlock.EXECUTE | Landlock.READ_FILE | Landlock.READ_DIR;
   private static final long DEVICE = Landlock.READ_FILE | Landlock.WRITE_FILE | Landlock.TRUNCATE;
-  private static final long ON_FILES = DEVICE | Landlock.EXECUTE | Landlock.RESOLVE_UNIX;
+  private static final long ON_FILES = DEVICE | Landlock.EXECUTE;
 
   private final Map<String, Long> paths = new TreeMap<>();
   private boolean terminalsByBroker;
@@ -40,16 +39,14 @@ public final class LandlockRules {
     abi = host.landlockAbi();
     tree = boundary.tree;
     split = boundary.splitFolders();
-    boolean noOutsideSockets =
-        rules.files().socketGrants().isEmpty()
-            && !rules.settings().flag(Key.ALLOW_ALL_UNIX_SOCKETS)
-            && rules.wants(Protection.UNIX_SOCKETS);
+    // Granted nowhere: the supervisor connects and sends to the outside sockets that are allowed.
+    long sockets = rules.wants(Protection.UNIX_SOCKETS) ? Landlock.RESOLVE_UNIX : 0;
     long write =
         Landlock.WRITE_FILE
             | Landlock.REMOVE_AND_MAKE
             | Landlock.since(Landlock.ABI_REFER, abi, Landlock.REFER)
             | Landlock.since(Landlock.ABI_TRUNCATE, abi, Landlock.TRUNCATE)
-            | Landlock.since(Landlock.ABI_UNIX, abi, noOutsideSockets ? Landlock.RESOLVE_UNIX : 0);
+            | Landlock.since(Landlock.ABI_UNIX, abi, sockets);
     if (host.namespaces()) {
       handledFiles = write;
       handledNetwork = 0;
@@ -109,7 +106,7 @@ public final class LandlockRules {
   }
 
   private void grant(String path, long rights) {
-    paths.merge(path, rights & handledFiles, (a, b) -> a | b);
+    paths.merge(path, rights & handledFiles & ~Landlock.RESOLVE_UNIX, (a, b) -> a | b);
   }
 
   /** Returns struct landlock_ruleset_attr. Old kernels accept the newer fields if they are zero. */

@@ -14,6 +14,9 @@ public final class LinuxEnforcement {
       "an outer layer (another sandbox, or WSL 2 with mirrored networking) holds the only seccomp"
           + " listener (EBUSY)";
 
+  private static final String SWAPPED_SOCKET =
+      " a datagram may get out from a program that swaps the descriptor during a send on a stream";
+
   private final Map<Protection, ProtectionStatus> holds = new EnumMap<>(Protection.class);
   private final HostCapabilities host;
 
@@ -85,11 +88,13 @@ public final class LinuxEnforcement {
     int abi = host.landlockAbi();
     put(
         Protection.NETWORK,
-        namespaces || abi >= Landlock.ABI_UDP,
+        host.holdsUdp(),
         namespaces ? "a network namespace" : "Landlock; allowed connections are made for it",
-        "connections are made on the command's behalf; datagrams are checked");
+        "connections are made and datagrams sent on the command's behalf; before Landlock ABI 10"
+            + SWAPPED_SOCKET);
     supervised(
-        Protection.UNIX_SOCKETS, "each connection is checked, and made on the command's behalf");
+        Protection.UNIX_SOCKETS,
+        "connections are made and datagrams sent on the command's behalf" + unixGap(rules));
     put(
         Protection.COMMANDS,
         rules.commands().isEmpty(),
@@ -108,6 +113,16 @@ public final class LinuxEnforcement {
         ProtectionStatus.kernel(
             host.nests(rules) ? "seccomp, with namespaces and mounts allowed" : "seccomp"));
     supervised(Protection.VIOLATION_REPORTS, "refusals are seen by the supervisor");
+  }
+
+  private String unixGap(Rules rules) {
+    if (host.holdsUnixSockets(rules)) {
+      return "";
+    }
+    String pair = host.copiesDescriptors() ? "" : ", or that changes a socketpair's sendmsg";
+    boolean holdsPaths = host.landlockAbi() >= Landlock.ABI_UNIX && host.usesLandlock(rules);
+    String where = holdsPaths ? "; for abstract names" : "; without Landlock ABI 9";
+    return where + SWAPPED_SOCKET + pair;
   }
 
   private void put(Protection protection, boolean byKernel, String kernel, String supervisor) {

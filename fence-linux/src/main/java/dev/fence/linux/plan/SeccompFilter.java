@@ -77,6 +77,7 @@ public final class SeccompFilter {
         List.of(
             host.namespaces(),
             host.copiesDescriptors(),
+            host.ownNetwork(),
             host.landlockAbi(),
             nesting,
             Set.copyOf(traps)),
@@ -196,11 +197,22 @@ public final class SeccompFilter {
       case SOCKETS -> {
         when(SENDTO, ALLOW, is(4, 0), upperHalfIs(4, 0));
         always(NOTIFY, CONNECT, BIND, LISTEN, SENDTO, SENDMSG, SENDMMSG);
+        if (!host.ownNetwork()) {
+          senderOfAnswers();
+        }
       }
       case PROCESSES -> otherProcesses(host, all.contains(Trap.FORBIDDEN));
       case LISTINGS -> always(NOTIFY, GETDENTS, GETDENTS64);
       case FORBIDDEN, GUARDED_READS -> {}
     }
+  }
+
+  /** Without port 53, a resolver has to be told that its answer came from there. */
+  private void senderOfAnswers() {
+    when(RECVFROM, ALLOW, is(4, 0), upperHalfIs(4, 0));
+    // Those who ask for this flag expect descriptors, and so are no resolvers.
+    when(RECVMSG, ALLOW, hasAny(2, Net.MSG_CMSG_CLOEXEC));
+    always(NOTIFY, RECVFROM, RECVMSG, RECVMMSG);
   }
 
   private void otherProcesses(HostCapabilities host, boolean reports) {

@@ -172,6 +172,14 @@ public final class TrappedCall {
     }
   }
 
+  /** Writes at most {@link Arena#MAX_BLOCK} bytes to the caller's memory. */
+  public void write(long address, byte[] bytes) {
+    revalidate();
+    try (Arena arena = Arena.open()) {
+      transfer(Syscall.PROCESS_VM_WRITEV, arena, arena.bytes(bytes), address, bytes.length);
+    }
+  }
+
   public String path(long address) {
     return string(address, Fs.PATH_MAX, Errno.ENAMETOOLONG);
   }

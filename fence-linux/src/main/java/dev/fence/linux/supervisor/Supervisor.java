@@ -105,7 +105,11 @@ public final class Supervisor implements AutoCloseable {
             network.redirector(),
             network.names(),
             network.exposedAddresses().keySet());
-    return new SocketCalls(network.sockets(), unix, inet, subject.traps.contains(Trap.SOCKETS));
+    SocketCalls.KernelHolds kernel =
+        new SocketCalls.KernelHolds(
+            subject.host.holdsUdp(), subject.host.holdsUnixSockets(subject.launch.rules()));
+    return new SocketCalls(
+        network.sockets(), unix, inet, subject.traps.contains(Trap.SOCKETS), kernel);
   }
 
   /** Judges files by rules that have been resolved anew. */
@@ -169,7 +173,8 @@ public final class Supervisor implements AutoCloseable {
   private long dispatch(TrappedCall call) {
     return switch (call.syscall) {
       case GETDENTS, GETDENTS64 -> ListingCalls.handle(call, fileRules);
-      case SOCKET, CONNECT, BIND, LISTEN, SENDTO, SENDMSG, SENDMMSG -> sockets.handle(call);
+      case SOCKET, CONNECT, BIND, LISTEN, SENDTO, SENDMSG, SENDMMSG, RECVFROM, RECVMSG, RECVMMSG ->
+          sockets.handle(call);
       case KILL,
           TKILL,
           TGKILL,

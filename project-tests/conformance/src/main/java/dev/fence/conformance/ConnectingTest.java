@@ -94,6 +94,51 @@ final class ConnectingTest extends Conformance {
   }
 
   @Test
+  void aSignalOrTheSendTimeoutEndsABlockingConnect() {
+    String body =
+        """
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind('\\0full-%d' % os.getpid())
+        listener.listen(0)
+        socket.socket(socket.AF_UNIX).connect(listener.getsockname())
+        def timed(family):
+            s = socket.socket(family)
+            s.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack('ll', 0, 50000))
+            return s
+        print(raw_connect(timed(socket.AF_INET), unanswered))
+        print(errno.errorcode[timed(socket.AF_UNIX).connect_ex(listener.getsockname())])
+        signal.signal(signal.SIGALRM, lambda *_: None)
+        for threads in 1, 2:
+            if threads == 2: threading.Thread(target=threading.Event().wait, daemon=True).start()
+            signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+            print(raw_connect(socket.socket(), unanswered))
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        """;
+    assertThat(succeeds(asking().run(program(body))).lines())
+        .containsExactly("EINPROGRESS", "EAGAIN", "EINTR", "EINTR");
+  }
+
+  @Test
+  void aHandlerThatRestartsCallsLeavesTheConnectWaiting() throws Exception {
+    String body =
+        """
+        signal.signal(signal.SIGALRM, lambda *_: None)
+        signal.siginterrupt(signal.SIGALRM, False)
+        os.set_blocking(1, False)
+        signal.set_wakeup_fd(1)
+        signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+        print(raw_connect(socket.socket(), unanswered))
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        """;
+    SandboxedProcess process = start(asking(), program(body));
+
+    Processes.readUntil(process, "\16\16\16"); // The handler writes the signal's number.
+    answer.complete(false);
+
+    assertThat(Processes.readLine(process)).matches("\16*(ECONNREFUSED|EPERM)");
+  }
+
+  @Test
   void pythonSeesNoSocksProxyAndDenyEnvRemovesTheVariables() throws Exception {
     String proxies = "import urllib.request as r; print(r.getproxies()['all'])";
     Command names = sh("env | grep -io '^[a-z]*_proxy' | LC_ALL=C sort | xargs");

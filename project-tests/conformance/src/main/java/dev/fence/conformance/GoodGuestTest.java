@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
 import dev.fence.Sandbox;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -63,6 +66,42 @@ final class GoodGuestTest extends Conformance {
           .filter(thread -> !before.contains(thread))
           .filter(thread -> !thread.getName().matches("process reaper.*|JNA Cleaner|Cleaner-\\d+"))
           .toList();
+    }
+  }
+
+  @Test
+  void aCopyInALoaderOfItsOwnWorksAndKeepsOnlyTheLauncherOpen() throws Exception {
+    assertThat(TestHost.run(TestHost.jvm(Reloads.class))).endsWith("clean");
+  }
+
+  /** The loaders go when JNA's cleaner has idled for half a minute, which is too long to await. */
+  static final class Reloads {
+    private Reloads() {}
+
+    public static void main(String[] args) throws Exception {
+      runInNewLoader();
+      int before = descriptorsBesideLaunchers();
+      runInNewLoader();
+      eventually("no descriptor is added", () -> descriptorsBesideLaunchers() <= before);
+      System.out.println("clean");
+    }
+
+    private static int descriptorsBesideLaunchers() throws Exception {
+      return Footprint.openFiles().stream().filter(f -> !f.contains("launcher")).toList().size();
+    }
+
+    private static void runInNewLoader() throws Exception {
+      List<URL> path = new ArrayList<>();
+      for (String entry : System.getProperty("java.class.path").split(":", -1)) {
+        path.add(Path.of(entry).toUri().toURL());
+      }
+      try (URLClassLoader loader =
+          new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+        Object builder = loader.loadClass("dev.fence.Sandbox").getMethod("builder").invoke(null);
+        Object argv = new String[] {"true"};
+        assertThat(builder.getClass().getMethod("run", String[].class).invoke(builder, argv))
+            .hasToString("exit code 0");
+      }
     }
   }
 

@@ -1,14 +1,13 @@
 package dev.fence.conformance;
 
 import static dev.fence.Violation.Kind.HOST;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
 import dev.fence.Result;
 import dev.fence.Sandbox;
-import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
+import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -37,9 +36,10 @@ final class ResolversTest extends Conformance {
         #include <stdio.h>
         int main(int argc, char **argv) {
           for (int i = 1; i < argc; i++) {
-            struct hostent *host = gethostbyname(argv[i]);
-            puts(host ? inet_ntoa(*(struct in_addr *) host->h_addr_list[0])
-                      : h_errno == HOST_NOT_FOUND ? "ENOTFOUND" : "ETIMEOUT");
+            struct addrinfo hints = {.ai_family = AF_INET, .ai_flags = AI_ADDRCONFIG}, *found;
+            int error = getaddrinfo(argv[i], NULL, &hints, &found);
+            puts(!error ? inet_ntoa(((struct sockaddr_in *) found->ai_addr)->sin_addr)
+                        : error == EAI_NONAME ? "ENOTFOUND" : "ETIMEOUT");
           }
         }""");
     TestHost.shell(work, "musl-gcc -static -o resolve resolve.c");
@@ -58,9 +58,7 @@ final class ResolversTest extends Conformance {
         except socket.gaierror as e:
             print(e.errno == socket.EAI_NONAME)
         """;
-    Sandbox sandbox =
-        closeLater(
-            sandbox().mapHost("first.test", closeLater(new Servers.Echo()).address()).build());
+    Sandbox sandbox = closeLater(resolving().build());
     for (String options : List.of("", "use-vc")) {
       Result result = sandbox.run(python(program).environment("RES_OPTIONS", options));
 
@@ -69,16 +67,34 @@ final class ResolversTest extends Conformance {
     }
   }
 
-  /** Without port 53 such a resolver waits in vain, but its query is still caught and reported. */
+  @Test
+  void everyWayOfReceivingNamesTheServerThatWasAsked() throws Exception {
+    String program =
+        """
+        import socket
+        listed = [line.split()[1] for line in open('/etc/resolv.conf') if line.startswith('nameserver')]
+        server = (next((a for a in listed if ':' not in a), '127.0.0.1'), 53)
+        query = b'id\\1\\0\\0\\1' + bytes(6) + b'\\5first\\4test\\0\\0\\1\\0\\1'
+        for connected in False, True:
+            s = socket.socket(type=socket.SOCK_DGRAM)
+            if connected: s.connect(server)
+            for _ in range(3): s.send(query) if connected else s.sendto(query, server)
+            peeked = s.recvfrom(512, socket.MSG_PEEK)
+            assert peeked == s.recvfrom(512) and peeked[1] == server, peeked
+            assert s.recvmsg(512) == (peeked[0], [], 0, server)
+            assert s.recvmsg(2) == (b'id', [], socket.MSG_TRUNC, server)
+        """;
+    succeeds(resolving().run(python(program)));
+  }
+
+  private Sandbox.Builder resolving() throws IOException {
+    return sandbox().mapHost("first.test", closeLater(new Servers.Echo()).address());
+  }
+
   private void check(Command resolver) throws Exception {
-    SandboxedProcess process =
-        start(sandbox().mapHost("first.test", closeLater(new Servers.Echo()).address()), resolver);
-    eventually("the lookup is reported", () -> !process.violations().isEmpty());
-    String namespace =
-        TestHost.run(sh("unshare -Urn true 2>/dev/null && echo own || echo limited"));
-    if (TestHost.usesBubblewrap() && namespace.equals("own")) {
-      assertThat(process.getInputStream()).asString(UTF_8).matches("ENOTFOUND\n127\\.[0-9.]+\n");
-    }
-    reported(process.destroyForcibly().result(), HOST, "second.test");
+    Result result = resolving().run(resolver);
+
+    assertThat(succeeds(result)).matches("ENOTFOUND\n127\\.[0-9.]+");
+    reported(result, HOST, "second.test");
   }
 }

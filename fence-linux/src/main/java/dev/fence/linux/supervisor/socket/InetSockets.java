@@ -18,14 +18,13 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
-import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Routes a command's TCP and UDP: to its own ports, to the name service, or to the gateway. */
@@ -56,6 +55,10 @@ public final class InetSockets {
     this.gateway = gateway;
     this.names = names;
     this.exposed = exposed;
+  }
+
+  NameService names() {
+    return names;
   }
 
   long bind(Socket socket, InetSocketAddress wanted) {
@@ -185,8 +188,8 @@ public final class InetSockets {
         call, socket, host, to.getPort(), local ? Errno.ECONNREFUSED : Errno.EPERM);
   }
 
-  long connectDatagram(TrappedCall call, Socket socket, InetSocketAddress named) {
-    InetSocketAddress to = withoutWildcard(named);
+  long connectDatagram(TrappedCall call, Socket socket, SockAddr named) {
+    InetSocketAddress to = withoutWildcard(named.toInet());
     InetSocketAddress route = datagramRoute(socket, to);
     if (route == null && isLoopback(to) && to.getPort() == ADDRCONFIG_PORT) {
       route = names.routeFor(to);
@@ -194,6 +197,7 @@ public final class InetSockets {
     if (route != null) {
       long result = socket.connect(socket.formOf(route));
       noteAutoBound(socket);
+      noteIfDiverted(socket, new byte[0], named, route);
       return result;
     }
     // getaddrinfo connects to each of its answers, to sort them, and sends nothing.
@@ -205,26 +209,29 @@ public final class InetSockets {
     return sorting ? -Errno.ENETUNREACH : refuseDatagram(call, to);
   }
 
-  /** Returns whether {@link #send} would itself send the message with this header. */
-  boolean sendsHere(ByteBuffer header, TrappedCall call) {
-    if (header.getLong(0) == 0 || header.getInt(8) < 2) {
-      return false;
-    }
-    int family = call.socketAddress(header.getLong(0), 2).family();
-    return family != Net.AF_UNIX && family != Net.AF_NETLINK;
-  }
-
-  long send(TrappedCall call, Socket socket, InetSocketAddress named, Supplier<byte[]> data) {
-    InetSocketAddress to = withoutWildcard(named);
+  /** Judges a datagram's address, and has the sender send it where that leads. */
+  long send(
+      TrappedCall call,
+      Socket socket,
+      SockAddr named,
+      byte[] data,
+      ToLongFunction<SockAddr> sender) {
+    InetSocketAddress to = withoutWildcard(named.toInet());
     InetSocketAddress route = datagramRoute(socket, to);
     if (route == null) {
       return refuseDatagram(call, to);
     }
-    byte[] bytes = data.get();
-    call.revalidate();
-    int result = Net.send(socket.fd(), bytes, socket.formOf(route));
+    long result = sender.applyAsLong(socket.formOf(route));
     noteAutoBound(socket);
-    return result == -Errno.EAGAIN && socket.isBlocking() ? TrappedCall.RETRY : result;
+    noteIfDiverted(socket, data, named, route);
+    return result;
+  }
+
+  private void noteIfDiverted(
+      Socket socket, byte[] query, SockAddr named, InetSocketAddress route) {
+    if (named.toInet().getPort() == NameService.PORT && !route.equals(named.toInet())) {
+      names.noteDiverted(socket, query, named);
+    }
   }
 
   private void noteAutoBound(Socket socket) {

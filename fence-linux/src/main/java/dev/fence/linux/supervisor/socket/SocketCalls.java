@@ -1,41 +1,43 @@
 package dev.fence.linux.supervisor.socket;
 
-import dev.fence.linux.kernel.Arena;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Net;
 import dev.fence.linux.kernel.SockAddr;
 import dev.fence.linux.network.CallerSockets;
 import dev.fence.linux.network.Socket;
 import dev.fence.linux.process.TrappedCall;
-import java.io.ByteArrayOutputStream;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
-import java.util.function.Supplier;
 
 /**
  * Decodes the socket calls. A connection is never checked and then left to the command, which could
  * change the address or the descriptor in between: it is made here, on the command's socket.
  */
 public final class SocketCalls {
-  private static final int MSGHDR_SIZE = 56;
-  private static final int MMSGHDR_SIZE = 64;
-  private static final int IOVEC_SIZE = 16;
-  private static final int UIO_MAXIOV = 1024;
-
-  /** Asks a socket that is in use how it is doing. If it has since become free, this is refused. */
-  private static final InetSocketAddress NOWHERE = new InetSocketAddress(SockAddr.LOOPBACK, 0);
+  /**
+   * Whether the kernel would itself refuse a datagram that the command sent to an outside address.
+   */
+  public record KernelHolds(boolean udp, boolean unix) {}
 
   private final CallerSockets sockets;
   private final UnixSockets unix;
   private final InetSockets inet;
   private final boolean judgesInet;
+  private final BlockedCalls blocked = new BlockedCalls();
+  private final SendCalls sends;
+  private final ReceiveCalls receives;
 
   public SocketCalls(
-      CallerSockets sockets, UnixSockets unix, InetSockets inet, boolean judgesInet) {
+      CallerSockets sockets,
+      UnixSockets unix,
+      InetSockets inet,
+      boolean judgesInet,
+      KernelHolds kernel) {
     this.sockets = sockets;
     this.unix = unix;
     this.inet = inet;
     this.judgesInet = judgesInet;
+    sends = new SendCalls(sockets, unix, inet, blocked, kernel);
+    receives = new ReceiveCalls(sockets, inet.names());
   }
 
   public long handle(TrappedCall call) {
@@ -44,13 +46,8 @@ public final class SocketCalls {
       case CONNECT -> connect(call, call.socketAddress(call.arg(1), call.intArg(2)));
       case BIND -> bind(call, call.socketAddress(call.arg(1), call.intArg(2)));
       case LISTEN -> listen(call);
-      case SENDTO ->
-          send(
-              call,
-              call.socketAddress(call.arg(4), call.intArg(5)),
-              () -> datagram(call, call.arg(1), call.arg(2)));
-      case SENDMSG -> sendMessage(call, call.arg(1));
-      default -> sendMessages(call);
+      case SENDTO, SENDMSG, SENDMMSG -> sends.handle(call);
+      default -> receives.handle(call);
     };
   }
 
@@ -67,19 +64,29 @@ public final class SocketCalls {
       } else if (!socket.isInet()) {
         return -Errno.EAFNOSUPPORT;
       } else if (socket.isDatagram()) {
-        return inet.connectDatagram(call, socket, address.toInet());
+        return inet.connectDatagram(call, socket, address);
       } else if (socket.isInUse()) {
-        result = socket.connect(SockAddr.inet(socket.family(), NOWHERE));
+        result = socket.connectAgain();
       } else if (address.family() != socket.family()) {
         return -Errno.EAFNOSUPPORT;
       } else {
-        result = inet.connect(call, socket, address.toInet());
+        result = connectAfresh(call, socket, address.toInet());
       }
       if (result == 0 && !socket.isDatagram()) {
         sockets.release(socket);
       }
-      return result;
+      return blocked.unlessInterrupted(call, socket, result);
     }
+  }
+
+  /** A command may ask for the outcome of a non-blocking connect by connecting again. */
+  private long connectAfresh(TrappedCall call, Socket socket, InetSocketAddress to) {
+    int earlier = socket.takeError();
+    if (earlier > 0) {
+      socket.disconnect();
+      return -earlier;
+    }
+    return inet.connect(call, socket, to);
   }
 
   private long bind(TrappedCall call, SockAddr address) {
@@ -116,76 +123,5 @@ public final class SocketCalls {
       }
       return result;
     }
-  }
-
-  private long sendMessage(TrappedCall call, long address) {
-    ByteBuffer header = call.struct(address, MSGHDR_SIZE);
-    if (header.getLong(0) == 0 || header.getInt(8) == 0) {
-      return TrappedCall.PROCEED;
-    }
-    SockAddr to =
-        call.socketAddress(header.getLong(0), Math.min(header.getInt(8), Net.SOCKADDR_MAX));
-    return send(call, to, () -> gather(call, header.getLong(16), header.getLong(24)));
-  }
-
-  private long sendMessages(TrappedCall call) {
-    long count = Math.min(Integer.toUnsignedLong(call.intArg(2)), UIO_MAXIOV);
-    for (int i = 0; i < count; i++) {
-      long message = call.arg(1) + (long) i * MMSGHDR_SIZE;
-      boolean sendsHere = inet.sendsHere(call.struct(message, MSGHDR_SIZE), call);
-      if (sendsHere && i > 0) {
-        return -Errno.EOPNOTSUPP; // a mix of messages with and without an address
-      }
-      long result = sendMessage(call, message);
-      if (result >= 0) {
-        call.writeInt(message + MSGHDR_SIZE, (int) result);
-        return 1; // A short count is allowed, and the caller sends the rest.
-      }
-      if (result != TrappedCall.PROCEED) {
-        return result;
-      }
-    }
-    return TrappedCall.PROCEED;
-  }
-
-  private long send(TrappedCall call, SockAddr to, Supplier<byte[]> data) {
-    if (to.family() == Net.AF_NETLINK || to.family() < 0) {
-      return TrappedCall.PROCEED;
-    }
-    if (to.family() == Net.AF_UNIX) {
-      return unix.checkSend(call, to);
-    }
-    try (Socket socket = sockets.of(call)) {
-      if (socket == null) {
-        // Most likely TCP, but the copy of a UDP socket is lost too if it hides in a message.
-        return -Errno.EISCONN;
-      }
-      // Only UDP looks at the address.
-      return !socket.isInet() || !socket.isDatagram()
-          ? TrappedCall.PROCEED
-          : inet.send(call, socket, to.toInet(), data);
-    }
-  }
-
-  private static byte[] datagram(TrappedCall call, long address, long length) {
-    if (length < 0 || length >= Arena.MAX_BLOCK) {
-      throw new Errno(Errno.EMSGSIZE);
-    }
-    return call.bytes(address, (int) length);
-  }
-
-  private static byte[] gather(TrappedCall call, long vector, long count) {
-    if (count < 0 || count > UIO_MAXIOV) {
-      throw new Errno(Errno.EMSGSIZE);
-    }
-    ByteBuffer parts = call.struct(vector, (int) count * IOVEC_SIZE);
-    ByteArrayOutputStream all = new ByteArrayOutputStream();
-    while (parts.hasRemaining()) {
-      all.writeBytes(datagram(call, parts.getLong(), parts.getLong()));
-      if (all.size() >= Arena.MAX_BLOCK) {
-        throw new Errno(Errno.EMSGSIZE);
-      }
-    }
-    return all.toByteArray();
   }
 }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntToLongFunction;
+import java.util.function.ToLongFunction;
 
 /** Lets a command reach the Unix sockets that it bound and those that the policy allows. */
 public final class UnixSockets {
@@ -66,11 +67,16 @@ public final class UnixSockets {
   }
 
   long connect(TrappedCall call, Socket socket, SockAddr address) {
+    return deliver(call, "connect", address, socket::connect);
+  }
+
+  private long deliver(
+      TrappedCall call, String operation, SockAddr address, ToLongFunction<SockAddr> act) {
     if (!isPath(address)) {
-      long checked = checkAbstract(call, "connect", address.toUnix());
-      return checked == TrappedCall.PROCEED ? socket.connect(address) : checked;
+      long checked = checkAbstract(call, operation, address.toUnix());
+      return checked == TrappedCall.PROCEED ? act.applyAsLong(address) : checked;
     }
-    return reach(call, "connect", file -> socket.connect(SockAddr.unix(Fs.pathOf(file))));
+    return reach(call, operation, file -> act.applyAsLong(SockAddr.unix(Fs.pathOf(file))));
   }
 
   /**
@@ -95,12 +101,9 @@ public final class UnixSockets {
     }
   }
 
-  /** A datagram may carry descriptors and credentials, so the command sends it itself. */
-  long checkSend(TrappedCall call, SockAddr address) {
-    if (!isPath(address)) {
-      return checkAbstract(call, "send", address.toUnix());
-    }
-    return reach(call, "send", file -> TrappedCall.PROCEED);
+  /** Judges a datagram's address, and has the sender send it to the socket that was judged. */
+  long send(TrappedCall call, SockAddr address, ToLongFunction<SockAddr> sender) {
+    return deliver(call, "send", address, sender);
   }
 
   private long checkPath(
