@@ -4,6 +4,7 @@ module dev.fence {
   requires static org.slf4j;
   requires com.fasterxml.jackson.core;
   requires com.fasterxml.jackson.databind;
+  requires io.github.javadiffutils;
   requires io.netty.buffer;
   requires io.netty.codec;
   requires io.netty.codec.http;

@@ -24,7 +24,9 @@ public final class SandboxException extends RuntimeException {
     /** The waiting thread was interrupted. Its interrupt flag is set. */
     INTERRUPTED,
     /** Anything else, such as a busy port or exhausted descriptors. */
-    FAILED
+    FAILED,
+    /** A rollback would destroy what was changed from outside, so nothing was undone. */
+    CONFLICT
   }
 
   private final Reason reason;

@@ -108,6 +108,7 @@ class DependenciesIT {
     confine("com.fasterxml.jackson.databind..", "dev.fence.http.har", "dev.fence.config.json");
     confine("org.slf4j..", "dev.fence.task", "dev.fence.cli");
     confine("com.sun.jna..", "dev.fence.linux.kernel");
+    confine("com.github.difflib..", "dev.fence.journal");
     confine("picocli..", "dev.fence.cli");
     confine("org.junit..", "dev.fence.testkit..");
   }
