@@ -32,6 +32,11 @@
       <artifactId>fence-macos</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.fence</groupId>
+      <artifactId>fence-http</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>compile</scope>

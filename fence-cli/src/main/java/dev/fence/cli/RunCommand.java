@@ -58,6 +58,11 @@ final class RunCommand implements Callable<Integer> {
   @Option(names = "--report", paramLabel = "FILE", description = "Write the result as JSON.")
   @Nullable String reportFile;
 
+  @Option(
+      names = "--fail-on-violation",
+      description = "Exit with 126 if the command succeeds although it was refused something.")
+  boolean failOnViolation;
+
   @Option(names = "--list-templates", description = "List the built-in templates.")
   boolean listTemplates;
 
@@ -102,7 +107,8 @@ final class RunCommand implements Callable<Integer> {
         log.append();
       }
       Monitor monitor = monitored || debug || log != null ? watch(builder, log) : null;
-      QuietReads quiet = monitor == null && report == null ? new QuietReads(builder) : null;
+      QuietReads quiet =
+          monitor == null && report == null && !failOnViolation ? new QuietReads(builder) : null;
       try (Sandbox sandbox = builder.build();
           Signals signals = Signals.catchAll()) {
         if (debug && monitor != null) {
@@ -132,9 +138,24 @@ final class RunCommand implements Callable<Integer> {
         if (report != null) {
           report.write(result.toJson());
         }
-        return Exit.of(result);
+        return failOnViolation ? failIfRefused(result, monitor == null) : Exit.of(result);
       }
     }
+  }
+
+  private static int failIfRefused(Result result, boolean unseen) {
+    long serious = result.violations().stream().filter(each -> !each.harmless()).count();
+    if (Exit.of(result) != Exit.OK || serious == 0) {
+      return Exit.of(result);
+    }
+    if (unseen) {
+      explainViolations(result);
+    }
+    Console.note(
+        "the command succeeded, but had "
+            + (serious == 1 ? "a violation" : serious + " violations")
+            + ", and --fail-on-violation is set");
+    return Exit.DENIED;
   }
 
   private static @Nullable OutputFile open(@Nullable String name, Sandbox.Builder builder) {
@@ -163,9 +184,12 @@ final class RunCommand implements Callable<Integer> {
 
   /** A program's own "Permission denied" does not tell that we are the cause, or what to allow. */
   private static void explainFailure(Result result) {
-    if (result.exitCode() == 0) {
-      return;
+    if (result.exitCode() != 0) {
+      explainViolations(result);
     }
+  }
+
+  private static void explainViolations(Result result) {
     List<Violation> serious = result.violations().stream().filter(v -> !v.harmless()).toList();
     Set<String> remedies = new HashSet<>();
     int shown = 0;

@@ -83,6 +83,13 @@ public @interface Sandboxed {
   /** The size of each file that the fork writes, such as {@code 10m}. */
   String limitFileSize() default "";
 
+  /**
+   * A HAR file that answers the tests' HTTP and HTTPS requests, as in {@link
+   * dev.fence.Sandbox.Builder#replayHttp}. It is looked for as {@link #policy} is, and needs the
+   * module {@code fence-http}. The annotation nearest to the test that names one decides.
+   */
+  String replay() default "";
+
   /** The name of a built-in template whose rules are added. */
   String template() default "";
 

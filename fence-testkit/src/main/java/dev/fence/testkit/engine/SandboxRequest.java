@@ -83,7 +83,7 @@ record SandboxRequest(
               + misplaced.getName()
               + " alone. Move it to the class.");
     }
-    ForkSettings confinement = new ForkSettings(base, List.of(), true);
+    ForkSettings confinement = new ForkSettings(base, List.of(), true, null);
     for (Clause clause : clauses) {
       confinement = confinement.with(clause.rules(), clause.owner());
     }

@@ -118,7 +118,10 @@ public final class Fork implements Closeable {
                       level != Enforcement.Level.NOT_REQUESTED
                           && level != Enforcement.Level.WAIVED);
     }
-    return process.isAlive() && !hasBudget && counts.size() < MOST_VIOLATIONS;
+    return process.isAlive()
+        && !hasBudget
+        && settings.replay() == null
+        && counts.size() < MOST_VIOLATIONS;
   }
 
   /** Returns what was refused while it waited, and starts the count of violations afresh. */
@@ -247,6 +250,7 @@ public final class Fork implements Closeable {
     // The fork finds these among its properties, where a test may also change them.
     Map<String, String> parameters = new HashMap<>(request.parameters());
     parameters.entrySet().removeAll(properties.entrySet());
+    properties.keySet().removeIf(settings::replaces);
     return Message.of(Topic.REQUEST)
         .pairs(served == 0 ? JvmOptions.inherited(properties, settings.jvmArgs()) : Map.of())
         .pairs(JvmOptions.inherited(parameters, settings.jvmArgs()))

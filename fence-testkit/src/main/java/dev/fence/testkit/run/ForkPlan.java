@@ -43,7 +43,7 @@ final class ForkPlan {
         && inherited.stream().noneMatch(option -> option.matches("-(ea|enableassertions).*"))) {
       options.add("-ea");
     }
-    options.addAll(redirected);
+    redirected.stream().filter(option -> !confinement.replaces(option)).forEach(options::add);
     if (ForkMain.class.getModule().isNamed()) {
       options.add("--add-modules=" + ForkMain.class.getModule().getName());
     }
@@ -79,6 +79,9 @@ final class ForkPlan {
             .allowRead(scratch.folder)
             .allowUnixSocket(scratch.socket)
             .denyEnv(JvmOptions.variablesWithAgents(System.getenv()).toArray(String[]::new));
+    if (confinement.replay() != null) {
+      builder.replayHttp(confinement.replay());
+    }
     if (measuresCoverage) {
       builder.allowWrite(Files.createDirectory(writable));
     }

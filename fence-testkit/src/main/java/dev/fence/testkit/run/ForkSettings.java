@@ -9,6 +9,9 @@ import dev.fence.config.json.JsonWriter;
 import dev.fence.testkit.Sandboxed;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.MalformedURLException;
+import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URL;
 import java.nio.file.Files;
@@ -16,9 +19,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** How tests are to be confined. Those of one class that have equal values share a fork. */
-public record ForkSettings(Policy policy, List<String> jvmArgs, boolean failOnViolation) {
+public record ForkSettings(
+    Policy policy, List<String> jvmArgs, boolean failOnViolation, @Nullable Path replay) {
   private static final String RESOURCE = "classpath:";
 
   /** Returns the policy that a suite names: {@code default}, a template, a file or a resource. */
@@ -68,7 +73,11 @@ public record ForkSettings(Policy policy, List<String> jvmArgs, boolean failOnVi
       }
       options.add(option);
     }
-    return new ForkSettings(builder.toPolicy(), List.copyOf(options), rules.failOnViolation());
+    return new ForkSettings(
+        builder.toPolicy(),
+        List.copyOf(options),
+        rules.failOnViolation(),
+        rules.replay().isEmpty() ? replay : recording(rules.replay(), testClass));
   }
 
   /** Attributes take times and sizes just as a policy file does, so its reader reads them. */
@@ -85,7 +94,14 @@ public record ForkSettings(Policy policy, List<String> jvmArgs, boolean failOnVi
 
   /** Returns these settings, except that a violation fails no test. */
   public ForkSettings tolerant() {
-    return new ForkSettings(policy, jvmArgs, false);
+    return new ForkSettings(policy, jvmArgs, false, replay);
+  }
+
+  /**
+   * Returns whether the sandbox has its own value for a property, given by name or as an option.
+   */
+  boolean replaces(String property) {
+    return replay != null && property.matches("(?s)(-D)?javax\\.net\\.ssl\\.trustStore.*");
   }
 
   /** Returns whether the policy hides anything. */
@@ -95,34 +111,49 @@ public record ForkSettings(Policy policy, List<String> jvmArgs, boolean failOnVi
   }
 
   private static Policy load(String name, Class<?> testClass) {
+    URL found = find("policy", name, testClass);
+    try (InputStream content = found.openStream()) {
+      // As a file it can extend its neighbours, and is protected from the tests.
+      return found.getProtocol().equals("file")
+          ? Policy.load(Path.of(found.toURI()))
+          : Policy.parse(new String(content.readAllBytes(), UTF_8));
+    } catch (IOException | URISyntaxException e) {
+      throw invalid("Cannot read the policy " + found + ": " + e);
+    }
+  }
+
+  private static Path recording(String name, Class<?> testClass) {
+    URL found = find("replay", name, testClass);
+    if (!found.getProtocol().equals("file")) {
+      throw invalid("Invalid replay \"" + name + "\": it is inside a jar. Name a plain file.");
+    }
+    return Path.of(URI.create(found.toString()));
+  }
+
+  /** Looks for a file, then a resource beside the class, then one at the class path's root. */
+  private static URL find(String attribute, String name, Class<?> testClass) {
     boolean onlyResource = name.startsWith(RESOURCE);
     String path = onlyResource ? name.substring(RESOURCE.length()) : name;
     Path file = Path.of(path.startsWith("~/") ? home() + path.substring(1) : path);
     if (!onlyResource && Files.exists(file)) {
-      return Policy.load(file);
+      try {
+        return file.toUri().toURL();
+      } catch (MalformedURLException e) {
+        throw new UncheckedIOException(e);
+      }
     }
     URL resource = testClass.getResource(path);
     resource = resource != null ? resource : testClass.getResource("/" + path);
     if (resource == null) {
       throw invalid(
-          "Invalid policy \"%s\": there is no %sresource of that name for %s. Correct the name."
+          "Invalid %s \"%s\": there is no %sresource of that name for %s. Correct the name."
               .formatted(
+                  attribute,
                   name,
                   onlyResource ? "" : "file " + file.toAbsolutePath() + " and no ",
                   testClass.getName()));
     }
-    return load(resource);
-  }
-
-  private static Policy load(URL resource) {
-    try (InputStream content = resource.openStream()) {
-      // As a file it can extend its neighbours, and is protected from the tests.
-      return resource.getProtocol().equals("file")
-          ? Policy.load(Path.of(resource.toURI()))
-          : Policy.parse(new String(content.readAllBytes(), UTF_8));
-    } catch (IOException | URISyntaxException e) {
-      throw invalid("Cannot read the policy " + resource + ": " + e);
-    }
+    return resource;
   }
 
   private static String home() {

@@ -33,7 +33,7 @@ class ForkSettingsTest {
 
   @Test
   void everyAttributeHasTheEffectOfItsBuilderMethod() {
-    ForkSettings base = new ForkSettings(Policy.defaults(), List.of("-Xss1m"), true);
+    ForkSettings base = new ForkSettings(Policy.defaults(), List.of("-Xss1m"), true, null);
     Policy expected =
         Sandbox.builder()
             .template("code")
@@ -54,7 +54,7 @@ class ForkSettingsTest {
             .toPolicy();
 
     assertThat(base.with(Annotated.class.getAnnotation(Sandboxed.class), Annotated.class))
-        .isEqualTo(new ForkSettings(expected, List.of("-Xss1m", "-Xss2m"), false));
+        .isEqualTo(new ForkSettings(expected, List.of("-Xss1m", "-Xss2m"), false, null));
   }
 
   @Test
