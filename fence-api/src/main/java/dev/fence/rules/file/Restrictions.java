@@ -119,7 +119,9 @@ final class Restrictions {
       candidates.addAll(List.of(name, ".git/" + name));
     }
     for (String root : roots) {
-      seen.noteExistence(root, candidates);
+      if (!seen.noteExistence(root, candidates)) {
+        continue;
+      }
       protectedPaths
           .existingIn(root)
           .forEach((path, by) -> rules.add(PathRule.literal(by.id(), resolver.apply(path))));

@@ -46,8 +46,12 @@ class RestrictionsTest {
     FileRules rules =
         rules(CheckedSettings.EMPTY.with(Key.DENY_READ, "a/b").with(Key.ALLOW_WRITE, "."));
     Files.createFile(work.resolve("other"));
+    Files.createDirectory(work.resolve("a"));
 
     assertThat(rules.current()).isSameAs(rules);
+    assertThat(rules.resolvedThrough()).contains(work + "/a");
+    link("a/b", "../other");
+    assertThat(reads(rules, "other")).isFalse();
   }
 
   @Test
