@@ -50,6 +50,14 @@ public final class SeccompFilter {
   public static final long COOKIE = Entropy.next();
 
   private static final Map<List<Object>, byte[]> COMPILED = new ConcurrentHashMap<>();
+
+  /** The one request of ptrace that the supervisor may allow. */
+  public static final int PTRACE_ATTACH = 16;
+
+  private static final int PTRACE_CONT = 7;
+  private static final int PTRACE_GETREGS = 12;
+  private static final int PTRACE_DETACH = 17;
+  private static final int PTRACE_GETREGSET = 0x4204;
   private static final int OPENS_FOR_WRITING = Fs.O_ACCMODE | Fs.O_CREAT | Fs.O_TRUNC;
 
   private static final int R_OK_OR_W_OK = 6;
@@ -67,7 +75,7 @@ public final class SeccompFilter {
   /** Returns the filter for a command that the process with this id starts. */
   public static byte[] forThisHost(
       HostCapabilities host, boolean nesting, Set<Trap> traps, int launcher) {
-    byte[] shared = compiled(host, nesting, traps);
+    byte[] shared = Bpf.withBound(compiled(host, nesting, traps), FIRST_OWN_ID - 1, launcher);
     return Bpf.withBound(
         Bpf.withBound(shared, FIRST_OWN_ID, launcher + 1), 1 - FIRST_OWN_ID, -launcher);
   }
@@ -88,15 +96,26 @@ public final class SeccompFilter {
       HostCapabilities host, boolean nesting, Set<Trap> traps) {
     SeccompFilter filter = new SeccompFilter(traps);
     filter.when(SENDMSG, ALLOW, is(3, (int) COOKIE), upperHalfIs(3, (int) (COOKIE >>> 32)));
+    if (!traps.isEmpty()) {
+      filter.leakChecks();
+    }
     filter.dangerousCalls();
     filter.namespaces(nesting, traps.isEmpty());
     filter.socketKinds(host);
     if (!traps.isEmpty()) {
-      // An undumpable process cannot be supervised. With ptrace refused, it loses little.
+      // An undumpable process cannot be supervised. With debuggers refused, it loses little.
       filter.when(PRCTL, errno(0), is(0, Proc.PR_SET_DUMPABLE), is(1, 0));
     }
     traps.forEach(trap -> filter.trap(trap, host, traps));
     return filter.table;
+  }
+
+  /** A sanitizer stops its own threads and reads their registers. All but the attach need one. */
+  private void leakChecks() {
+    when(PTRACE, NOTIFY, is(0, PTRACE_ATTACH), upperHalfIs(0, 0));
+    for (int request : List.of(PTRACE_CONT, PTRACE_GETREGS, PTRACE_GETREGSET, PTRACE_DETACH)) {
+      when(PTRACE, ALLOW, is(0, request), upperHalfIs(0, 0));
+    }
   }
 
   private void dangerousCalls() {
@@ -232,6 +251,12 @@ public final class SeccompFilter {
         List.of(PRLIMIT64, SCHED_SETPARAM, SCHED_SETSCHEDULER, SCHED_SETAFFINITY, SCHED_SETATTR)) {
       when(call, NOTIFY, isNot(0, 0));
     }
+    // The launcher may lead the command's session, and a member of its group could signal it.
+    when(
+        SETPGID,
+        errno(Errno.EPERM),
+        Bpf.atLeast(1, FIRST_OWN_ID - 1),
+        Bpf.lessThan(1, FIRST_OWN_ID));
     always(NOTIFY, SETPRIORITY, IOPRIO_SET);
     always(NOTIFY, SHMGET, SHMAT, SHMCTL, SEMGET, SEMOP, SEMTIMEDOP, SEMCTL);
     always(NOTIFY, MSGGET, MSGSND, MSGRCV, MSGCTL);

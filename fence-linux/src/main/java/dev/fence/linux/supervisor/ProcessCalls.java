@@ -5,6 +5,7 @@ import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Syscall;
+import dev.fence.linux.plan.SeccompFilter;
 import dev.fence.linux.process.ProcessTree;
 import dev.fence.linux.process.TrappedCall;
 import dev.fence.policy.Verdict;
@@ -51,6 +52,22 @@ final class ProcessCalls {
       case IOCTL -> processOrGroup(call, call.struct(call.arg(2), 4).getInt());
       default -> process(call, call.intArg(0));
     };
+  }
+
+  /**
+   * Returns whether a ptrace is a sanitizer's leak check, whose helper attaches to the threads of
+   * its parent. The filter lets it do no more than stop them and read their registers.
+   */
+  boolean attachesToParent(TrappedCall call) {
+    Proc.Stat caller = call.arg(0) == SeccompFilter.PTRACE_ATTACH ? Proc.stat(call.thread) : null;
+    if (caller == null || caller.parent() == members.launcher()) {
+      return false;
+    }
+    String threads = "/proc/" + caller.parent() + "/task/";
+    // The last id on the line is the one that the caller knows.
+    Pattern target = Pattern.compile("(?m)^NSpid:.*\\t" + call.intArg(1) + "$");
+    return Fs.list(threads).stream()
+        .anyMatch(thread -> target.matcher(Fs.read(threads + thread + "/status")).find());
   }
 
   /** Handles a target given as PRIO_PROCESS, PRIO_PGRP or PRIO_USER, and an id. */

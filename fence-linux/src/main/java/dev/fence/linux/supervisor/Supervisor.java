@@ -202,6 +202,7 @@ public final class Supervisor implements AutoCloseable {
           MSGRCV,
           MSGCTL ->
           ipc.handle(call);
+      case PTRACE -> processes.attachesToParent(call) ? TrappedCall.PROCEED : forbid(call);
       case IOCTL -> ioctl(call);
       case MOUNT, FSOPEN -> nesting ? NestedMounts.checkMount(call) : forbid(call);
       default -> forbid(call);
@@ -223,7 +224,9 @@ public final class Supervisor implements AutoCloseable {
             || SeccompFilter.NESTING.contains(call.syscall);
     Verdict verdict =
         nests
-            ? Verdict.notGranted("default (no namespaces or mounts)", "add allowNestedSandboxes()")
+            ? Verdict.needsSetting(
+                "default (no namespaces or mounts)",
+                "turn off the program's own sandbox, or see allowNestedSandboxes in the policy reference")
             : Verdict.forbid("default (forbidden calls)", "no policy allows it");
     return call.refuse(
         Violation.Kind.CALL, "call", call.syscall.kernelName(), verdict, Errno.EPERM);
