@@ -25,7 +25,10 @@ public final class Violation {
     COMMAND,
     /** A system call that the sandbox forbids. The target is its name. */
     CALL,
-    /** A call was refused because the sandbox failed to check it. The target is its name. */
+    /**
+     * The sandbox failed to check a call, and the target is its name; or to deliver what the
+     * command had sent, and the target is the host and port.
+     */
     FAILURE,
     /** An HTTP request that a replayed recording lacks. The target is its method and URL. */
     REQUEST

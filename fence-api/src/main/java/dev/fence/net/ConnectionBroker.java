@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
 /**
@@ -30,8 +31,11 @@ import java.util.function.Function;
 public final class ConnectionBroker implements AutoCloseable {
   private static final Log LOG = Log.of(ConnectionBroker.class);
 
-  /** How long closing waits for a slow host to take what the command left behind. */
+  /** How long closing in a hurry waits for a slow host to take what the command left behind. */
   private static final Duration DELIVERY = Duration.ofSeconds(2);
+
+  /** How long it otherwise waits for a host that takes nothing. */
+  private static final Duration STALL = Duration.ofSeconds(10);
 
   /** How long closing waits for a connection to be made, for which such data may be waiting. */
   private static final Duration LAST_DIAL = Duration.ofMillis(300);
@@ -44,6 +48,7 @@ public final class ConnectionBroker implements AutoCloseable {
   private final Timeouts timeouts;
   private final OpenChannels wires;
   private final Dialer dialer;
+  private final Egress egress;
   private boolean closed;
 
   /** Starts a gateway that looks names up as the JVM does. */
@@ -57,6 +62,7 @@ public final class ConnectionBroker implements AutoCloseable {
       Timeouts timeouts,
       Function<String, List<InetAddress>> resolver) {
     this.timeouts = timeouts;
+    this.egress = egress;
     lease = transport.acquire();
     loop = lease.events();
     wires = new OpenChannels(transport, loop);
@@ -124,7 +130,12 @@ public final class ConnectionBroker implements AutoCloseable {
    * Returns once each has been reported.
    */
   @Override
-  public synchronized void close() {
+  public void close() {
+    close(() -> true);
+  }
+
+  /** Closes likewise, but unless in a hurry goes on delivering for as long as hosts take data. */
+  public synchronized void close(BooleanSupplier inHurry) {
     if (closed) {
       return;
     }
@@ -134,7 +145,7 @@ public final class ConnectionBroker implements AutoCloseable {
         () -> {
           dialer.cancelQuestions();
           wires.touch();
-          drain(System.nanoTime(), done);
+          drain(System.nanoTime(), inHurry, done);
         });
     done.join();
     try {
@@ -144,17 +155,20 @@ public final class ConnectionBroker implements AutoCloseable {
     }
   }
 
-  private void drain(long startNanos, CompletableFuture<Void> done) {
+  private void drain(long startNanos, BooleanSupplier inHurry, CompletableFuture<Void> done) {
     Duration waited = Duration.ofNanos(System.nanoTime() - startNanos);
     if (waited.compareTo(LAST_DIAL) > 0) {
       dialer.close();
     }
-    if (waited.compareTo(DELIVERY) < 0 && (dialer.isDialing() || wires.isDelivering(SILENCE))) {
-      var unused = loop.schedule(() -> drain(startNanos, done), 1, TimeUnit.MILLISECONDS);
+    boolean patient =
+        waited.compareTo(DELIVERY) < 0 || (!inHurry.getAsBoolean() && !wires.isStalled(STALL));
+    if (patient && (dialer.isDialing() || wires.isDelivering(SILENCE))) {
+      var unused = loop.schedule(() -> drain(startNanos, inHurry, done), 1, TimeUnit.MILLISECONDS);
       return;
     }
     try {
       dialer.close();
+      wires.undelivered().forEach(destination -> DialAttempt.reportLoss(egress, destination));
       wires.closeAll();
     } finally {
       // Closing queues the last events of each channel, which have to run first.

@@ -10,7 +10,12 @@ import java.time.Duration;
 public final class Meter extends ChannelDuplexHandler {
   public long sent;
   public long received;
+
+  /** The host and port that were asked for, if the socket was dialled. */
+  public String destination = "a visitor of an exposed port";
+
   private long lastNanos = System.nanoTime();
+  private long lastSentNanos = lastNanos;
 
   void touch() {
     lastNanos = System.nanoTime();
@@ -20,6 +25,11 @@ public final class Meter extends ChannelDuplexHandler {
     sent += moreSent;
     received += moreReceived;
     touch();
+    lastSentNanos = moreSent > 0 ? lastNanos : lastSentNanos;
+  }
+
+  Duration sinceSent() {
+    return Duration.ofNanos(System.nanoTime() - lastSentNanos);
   }
 
   Duration silence() {

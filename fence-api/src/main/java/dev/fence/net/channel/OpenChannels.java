@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The open sockets of one gateway. Used on the event loop alone. */
 @SuppressWarnings("FutureReturnValueIgnored") // On the loop, registering completes at once.
@@ -84,6 +85,22 @@ public final class OpenChannels {
       }
     }
     return false;
+  }
+
+  /** Returns whether no host has taken any data for this long. */
+  public boolean isStalled(Duration limit) {
+    return all.stream()
+        .filter(wire -> !inside.contains(wire))
+        .allMatch(wire -> wire.meter().sinceSent().compareTo(limit) > 0);
+  }
+
+  /** Returns the destinations that have not yet taken all that the command sent. */
+  public List<String> undelivered() {
+    return behind().map(wire -> wire.meter().destination).toList();
+  }
+
+  private Stream<PullChannel> behind() {
+    return all.stream().filter(wire -> !inside.contains(wire) && wire.hasUnwritten());
   }
 
   public void closeAll() {

@@ -3,12 +3,15 @@ package dev.fence.net.dial;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence.Connection.Outcome;
+import dev.fence.Violation;
 import dev.fence.net.channel.Meter;
 import dev.fence.net.channel.PullChannel;
 import dev.fence.policy.Verdict;
+import dev.fence.rules.host.Host;
 import dev.fence.rules.host.ProxyUrl;
 import dev.fence.spi.Attempt;
 import dev.fence.spi.Egress;
+import dev.fence.spi.Refusal;
 import dev.fence.text.Text;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -114,6 +117,7 @@ public final class DialAttempt {
     wire = connected;
     proxy = via;
     Meter meter = connected.meter();
+    meter.destination = new Host(request.host(), null).withPort(request.port());
     var unused =
         connected
             .channel()
@@ -126,6 +130,15 @@ public final class DialAttempt {
   void connectToRecording() {
     report(Outcome.CONNECTED, 0, 0);
     settle(Outcome.CONNECTED, "replayed");
+  }
+
+  /** Reports that a connection is being closed over data that its host has not yet taken. */
+  public static void reportLoss(Egress egress, String destination) {
+    Verdict verdict =
+        Verdict.forbid(
+            "the command's end (what it had sent was not all delivered)",
+            "have the command wait for the host's answer before it exits");
+    egress.refusals().accept(Refusal.of(Violation.Kind.FAILURE, "send", destination, verdict));
   }
 
   private void report(Outcome how, long sent, long received) {

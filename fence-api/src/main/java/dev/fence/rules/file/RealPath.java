@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * @param aliases the other spellings that the path had on the way, one for each symlink
  */
 public record RealPath(String path, Map<String, String> links, List<String> aliases) {
+  /** Room for the longest rule below the longest folder. Resolving takes quadratic time. */
+  private static final int MAX_TEXT = 2 * 4096;
+
   private static final int MAX_LINKS = 40;
 
   /** A view of the file system. */
@@ -41,6 +44,9 @@ public record RealPath(String path, Map<String, String> links, List<String> alia
 
   /** Resolves a path in the host's file system. */
   public static RealPath onHost(String base, String path) {
+    if (path.length() > MAX_TEXT) {
+      throw Text.invalid("path", path, "a path has at most 4095 bytes");
+    }
     RealPath real = walk(base, path, RealPath::readOnHost);
     if (real == null) {
       throw Text.invalid("path", path, "its symlinks form a loop; repair them");

@@ -61,7 +61,11 @@ public final class Arena implements AutoCloseable {
 
   /** Copies {@link PathText} in, as a C string. */
   public long string(String text) {
-    return bytes(PathText.encode(text));
+    byte[] encoded = PathText.encode(text);
+    if (encoded.length >= MAX_BLOCK / 2) {
+      throw new Errno(Errno.ENAMETOOLONG);
+    }
+    return bytes(encoded);
   }
 
   /** Copies in a struct of 64-bit fields. */

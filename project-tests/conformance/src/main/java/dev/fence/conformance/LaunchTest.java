@@ -180,4 +180,17 @@ final class LaunchTest extends Conformance {
       assertThat(serious(result)).extracting(Violation::target).containsExactly(outside + "/" + i);
     }
   }
+
+  @Test
+  void aHugePathIsRefusedWhereverItIsGiven() {
+    Path huge = Path.of("a/".repeat(1 << 19));
+    Sandbox sandbox = closeLater(sandbox().build());
+
+    assertThatThrownBy(() -> sandbox.checkRead(huge)).hasMessageContaining("at most");
+    assertThatThrownBy(() -> sandbox.run(Command.of("true").directory(huge)))
+        .hasMessageContaining("at most");
+    assertThatThrownBy(
+            () -> sandbox.start(new ProcessBuilder("true").redirectOutput(huge.toFile())))
+        .isInstanceOf(SandboxException.class);
+  }
 }
