@@ -12,7 +12,8 @@ final class ExplainCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Console.print(flags.builder().explain(program.command().inheritIO()));
+    // As for a run that asks for no reports.
+    Console.print(flags.builder().quietReads().explain(program.command().inheritIO()));
     return Exit.OK;
   }
 }

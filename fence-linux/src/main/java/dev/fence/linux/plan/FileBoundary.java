@@ -241,6 +241,9 @@ public final class FileBoundary {
     hidesInWritable |= inWritable;
     if (inWritable && !(exists && host.namespaces())) {
       readsWidenedBy = deny.label();
+    } else if (host.nests(rules) && (host.listener() || !exists)) {
+      // A mask that follows would not reach a mount namespace that the command has made.
+      readsWidenedBy = deny.label() + " and allowNestedSandboxes()";
     } else if (files.readDeniesInAnyCase().contains(deny)) {
       readsWidenedBy = deny.label() + ", on a disk that may ignore case";
     }

@@ -64,6 +64,10 @@ final class KernelHeldTest extends Conformance {
     assertThat(trapped(sandbox().denyRead("**/.env").quietReads())).contains("guarded_reads");
     assertThat(trapped(writable().denyRead("absent").quietReads())).contains("guarded_reads");
     assertThat(trapped(sandbox().denyRead(key))).contains("reads").doesNotContain("guarded_reads");
+    if (TestHost.usesBubblewrap()) {
+      assertThat(trapped(sandbox().denyRead(key).quietReads().allowNestedSandboxes()))
+          .contains("guarded_reads");
+    }
   }
 
   @Test
