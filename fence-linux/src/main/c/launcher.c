@@ -3,7 +3,7 @@
  *  - the command runs only after every step of the plan has succeeded;
  *  - a failed step is reported as such, and never looks like an exit of the command;
  *  - the command inherits no descriptor but its standard streams, and no session of the host;
- *  - no process of the tree outlives the command or the connection to the JVM.
+ *  - no process of the tree outlives the connection to the JVM, nor, outside a session, the command.
  *
  * With a wrapper (bubblewrap) it runs twice: outside, to prepare, and again inside, as process 1.
  */
@@ -71,6 +71,7 @@ static bool start_outside(void) {
   /* Out of the JVM's process group, so that its Ctrl-C cannot end us before the tree. */
   must(setsid(), "leave the session");
   if (plan_next(ITEM_OWN_NETWORK, NULL)) network_unshare();
+  EACH(first, ITEM_JOIN) session_join(first->data);
   if (plan_next(ITEM_WRAPPER_ARG, NULL)) exec_wrapper(plan_fd, adopt_terminal);
   close(plan_fd);
   leftovers_adopt(leftovers_open());
@@ -142,6 +143,10 @@ static enum ending obey(pid_t command) {
       terminating = true;
       tree_terminate();
       return RUNNING;
+    case MSG_LEND_TERMINAL:
+      terminal_lend(message.a);
+      control_send(message, -1);
+      return RUNNING;
     case MSG_RESIZE:
       terminal_resize(message.a, (int)message.b);
       return RUNNING;
@@ -187,13 +192,23 @@ static void grant_grace(void) {
   }
 }
 
-static bool report_exit(int status) {
+/* The jobs that a session's command leaves in the background stay ours. */
+static void await_jobs(int signals) {
+  int unused;
+  enum ending ending = RUNNING;
+  while (ending != KILLED && tree_lives()) {
+    struct pollfd fds[] = {{.fd = signals, .events = POLLIN}, {.fd = control_fd, .events = POLLIN}};
+    if (poll(fds, 2, -1) > 0) ending = fds[1].revents ? obey(0) : reap(signals, 0, &unused);
+  }
+}
+
+static bool report(enum message_type type, int status) {
   struct rusage usage;
   getrusage(RUSAGE_CHILDREN, &usage);
   int64_t seconds = usage.ru_utime.tv_sec + usage.ru_stime.tv_sec;
   return control_send(
       (struct message){
-          .type = MSG_EXITED,
+          .type = type,
           .a = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
           .b = seconds * 1000000 + usage.ru_utime.tv_usec + usage.ru_stime.tv_usec,
           .c = (int64_t)usage.ru_maxrss * 1024,
@@ -204,6 +219,7 @@ static bool report_exit(int status) {
 int main(int argc, char **argv) {
   bool adopt_terminal;
   if (argc == 2 && strcmp(argv[1], "true") == 0) return 0; /* the command of a trial launch */
+  if (argc > 4 && strcmp(argv[1], "enter") == 0) visitor_enter(argc - 2, argv + 2);
   follow_if_asked(argc, argv);
   if (argc == 2 + HANDED_OVER && strcmp(argv[1], "inside") == 0) {
     adopt_terminal = resume_inside(argv + 2);
@@ -212,6 +228,10 @@ int main(int argc, char **argv) {
   } else {
     return 125;
   }
+
+  if (plan_next(ITEM_SESSION, NULL)) session_serve();
+  const struct item *in_session = plan_next(ITEM_KEEP_JOBS, NULL);
+  if (in_session) adopt_terminal = in_session->value;
 
   prctl(PR_SET_NAME, "fence-launcher");
   /* The command has our user id, and must not reach our memory or descriptors through /proc. */
@@ -231,9 +251,14 @@ int main(int argc, char **argv) {
 
   int status = SIGKILL;
   enum ending ending = supervise(signals, command, &status);
-  if (ending == EXITED && terminating) grant_grace();
+  if (ending == EXITED && terminating) {
+    grant_grace();
+  } else if (ending == EXITED && in_session && tree_lives()) {
+    terminal_leave_to_jobs();
+    if (report(MSG_JOBS_REMAIN, status)) await_jobs(signals);
+  }
   tree_kill(ending == EXITED ? 0 : command, &status);
   terminal_finish(ending == EXITED);
-  if (!report_exit(status)) leftovers_remove();
+  if (!report(MSG_EXITED, status)) leftovers_remove();
   _exit(0);
 }

@@ -27,6 +27,10 @@ enum message_type {
   MSG_STARTED,
   MSG_FAILED, /* a: errno; text: the step */
   MSG_EXITED, /* a: exit code; b: CPU microseconds; c: peak resident bytes */
+  MSG_SPAWN,  /* to a session's process, with the connection for one more launcher */
+  MSG_STREAM, /* to that launcher, three times before its plan */
+  MSG_LEND_TERMINAL, /* a: whether to lend it or to take it back. Answered in kind */
+  MSG_JOBS_REMAIN, /* as MSG_EXITED, which follows when the last job has ended */
 };
 
 struct message {
@@ -78,6 +82,11 @@ enum item_tag {
   ITEM_READ_ONLY,
   ITEM_TERMINAL, /* value: columns << 16 | rows */
   ITEM_ADOPT_TERMINAL,
+  ITEM_SESSION, /* value: whether Landlock is to keep signals inside it */
+  ITEM_JOIN,    /* data: the id of the session's first process */
+  ITEM_SESSION_TEMP, /* data: a temp folder of that process, to be mounted at the next ITEM_STAGE */
+  ITEM_STAGE,
+  ITEM_KEEP_JOBS, /* value: whether the standard streams are a terminal that it may take over */
 };
 
 struct item {
@@ -128,10 +137,22 @@ void terminal_resize(int columns, int rows);
 /* Copies the outer terminal's size in. Returns whether there is an outer terminal. */
 bool terminal_follow_size(void);
 void terminal_finish(bool drain);
+/* Gives the keyboard back, while jobs may still write to the screen. */
+void terminal_leave_to_jobs(void);
+/* Stops or resumes the relay of the outer terminal, on which the JVM may meanwhile ask. */
+void terminal_lend(bool lend);
 
 /* follow.c */
 /* Does one of its jobs and exits, if the arguments name one. */
 void follow_if_asked(int argc, char **argv);
+
+/* session.c */
+void session_join(const char *first);
+/* Returns only in a new launcher, which has its own connection, streams and plan. */
+void session_serve(void);
+
+/* visitor.c */
+_Noreturn void visitor_enter(int argc, char **argv);
 
 /* tree.c */
 void tree_terminate(void);

@@ -6,7 +6,9 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -16,6 +18,11 @@
 static int master = -1;
 static int slave = -1;
 static int drained[2];
+static pthread_t keyboard;
+static bool has_keyboard;
+static pthread_mutex_t screen = PTHREAD_MUTEX_INITIALIZER; /* held while it is lent */
+static bool alternate_screen;                             /* whether the command shows that */
+static enum { NOT_LENT, IN_LINE, ON_OTHER_SCREEN, OVER_LAST_LINES } lent;
 static bool adopted;
 static bool must_restore;
 static struct termios outer_mode;
@@ -66,16 +73,29 @@ void terminal_attach(void) {
   for (int fd = 0; fd < 3; fd++) must(dup2(terminal_stream(fd), fd), "attach the terminal");
 }
 
+static void follow_screens(const char *text, size_t count) {
+  const char *end = text + count;
+  for (const char *at = text; (at = memmem(at, (size_t)(end - at), "\033[?1049", 7));) {
+    at += 7;
+    if (at < end && (*at == 'h' || *at == 'l')) alternate_screen = *at == 'h';
+  }
+}
+
 /* Copies until the source ends. Returns the last byte. */
 static char copy(int from, int to) {
   char buffer[8192];
   char last = '\n';
   for (ssize_t count; (count = read(from, buffer, sizeof buffer)) > 0;) {
     last = buffer[count - 1];
+    if (from == master) {
+      pthread_mutex_lock(&screen);
+      follow_screens(buffer, (size_t)count);
+    }
     for (ssize_t done = 0, written; done < count; done += written) {
       written = write(to, buffer + done, (size_t)(count - done));
       if (written < 0) break; /* Keep reading, so that the writer is never stuck. */
     }
+    if (from == master) pthread_mutex_unlock(&screen);
   }
   return last;
 }
@@ -92,22 +112,70 @@ static void *relay_screen(void *unused) {
   return unused;
 }
 
-void terminal_start_relay(void) {
+static void take_keyboard(void) {
   if (must_restore) {
     struct termios raw = outer_mode;
     cfmakeraw(&raw);
     tcsetattr(0, TCSADRAIN, &raw);
   }
+  has_keyboard = pthread_create(&keyboard, NULL, relay_keyboard, NULL) == 0;
+}
+
+static void release_keyboard(void) {
+  if (has_keyboard && pthread_cancel(keyboard) == 0) pthread_join(keyboard, NULL);
+  has_keyboard = false;
+}
+
+void terminal_start_relay(void) {
+  take_keyboard();
   pthread_t thread;
   if (pthread_create(&thread, NULL, relay_screen, NULL) != 0) close(drained[1]);
-  pthread_create(&thread, NULL, relay_keyboard, NULL);
+}
+
+/* A program draws everything anew only if the size has really changed. */
+static void force_redraw(void) {
+  enum { NOTICE_MICROS = 50 * 1000 };
+  struct winsize size;
+  if (ioctl(master, TIOCGWINSZ, &size) < 0 || size.ws_col < 2) return;
+  terminal_resize(size.ws_col - 1, size.ws_row);
+  usleep(NOTICE_MICROS);
+  ioctl(master, TIOCSWINSZ, &size);
+}
+
+/* The alternate screen leaves the main one as it was. Nothing does that for the alternate one. */
+static void lend_screen(void) {
+  struct termios inner;
+  bool draws = tcgetattr(master, &inner) == 0 && !(inner.c_lflag & ICANON);
+  lent = alternate_screen ? OVER_LAST_LINES : draws ? ON_OTHER_SCREEN : IN_LINE;
+  if (lent == OVER_LAST_LINES) dprintf(1, "\0337\033[m\033[999;1H\033[2A\033[J");
+  if (lent == ON_OTHER_SCREEN) dprintf(1, "\033[?1049h\033[m\033[H\033[J");
+}
+
+void terminal_lend(bool lend) {
+  if (!adopted || slave < 0 || lend == (lent != NOT_LENT)) return;
+  if (lend) {
+    release_keyboard();
+    pthread_mutex_lock(&screen);
+    lend_screen();
+    /* What was typed for the command must not be taken for an answer. */
+    if (must_restore) tcsetattr(0, TCSAFLUSH, &outer_mode);
+    return;
+  }
+  if (lent == OVER_LAST_LINES) dprintf(1, "\033[999;1H\033[2A\033[J\0338");
+  if (lent == ON_OTHER_SCREEN) dprintf(1, "\033[?1049l");
+  take_keyboard();
+  pthread_mutex_unlock(&screen);
+  if (lent == OVER_LAST_LINES) force_redraw();
+  lent = NOT_LENT;
 }
 
 void terminal_finish(bool drain) {
   enum { LAST_WORDS_MILLIS = 200 };
   if (master < 0) return;
+  terminal_lend(false);
   /* Held until now, because reading the master fails whenever nobody has the other end open. */
   close(slave);
+  slave = -1;
   struct pollfd fds[] = {{.fd = drained[0], .events = POLLIN}, {.fd = control_fd, .events = POLLIN}};
   while (poll(fds, drain ? 2 : 1, drain ? -1 : LAST_WORDS_MILLIS) > 0 && !fds[0].revents) {
     struct message message;
@@ -115,4 +183,11 @@ void terminal_finish(bool drain) {
     drain = control_receive(&message, &unused) ;
   }
   if (must_restore) tcsetattr(0, TCSANOW, &outer_mode);
+}
+
+void terminal_leave_to_jobs(void) {
+  terminal_lend(false);
+  release_keyboard();
+  terminal_finish(false);
+  must_restore = false;
 }

@@ -41,6 +41,9 @@ public final class Command {
     @Nullable OutputStream stdout;
     @Nullable OutputStream stderr;
     int captureLimit = DEFAULT_CAPTURE_LIMIT;
+    int tailLimit;
+    @Nullable Consumer<String> onStdoutLine;
+    @Nullable Consumer<String> onStderrLine;
     boolean inheritIo;
     @Nullable JavaProgram java;
 
@@ -111,6 +114,11 @@ public final class Command {
     return of(program.argv()).with(copy -> copy.java = program);
   }
 
+  /** Reads one word as a shell command line, and several as a program and its arguments. */
+  static Command lineOrWords(String... words) {
+    return words.length == 1 ? shell(words[0]) : of(words);
+  }
+
   /** Returns the program and its arguments. */
   public List<String> argv() {
     return parts.argv;
@@ -173,10 +181,45 @@ public final class Command {
    * and the command goes on.
    */
   public Command captureLimit(int bytes) {
-    if (bytes < 0) {
-      throw Text.invalid("capture limit", Integer.toString(bytes), "give zero or more bytes");
+    return keepHeadAndTail(bytes, 0);
+  }
+
+  /** Keeps the last bytes of each captured stream, instead of the first. */
+  public Command keepTail(int bytes) {
+    return keepHeadAndTail(0, bytes);
+  }
+
+  /**
+   * Keeps the first and the last bytes of each captured stream. If some are dropped between the
+   * two, a line such as {@code [... 5120 bytes omitted ...]} stands in their place, and no UTF-8
+   * character is cut in half.
+   */
+  public Command keepHeadAndTail(int headBytes, int tailBytes) {
+    int least = Math.min(headBytes, tailBytes);
+    if (least < 0) {
+      throw Text.invalid("capture limit", Integer.toString(least), "give zero or more bytes");
     }
-    return with(copy -> copy.captureLimit = bytes);
+    return with(
+        copy -> {
+          copy.captureLimit = headBytes;
+          copy.tailLimit = tailBytes;
+        });
+  }
+
+  /**
+   * Gives each line of standard output to a listener as it comes, as UTF-8 and without its end. The
+   * output is captured or copied all the same. The command waits for a slow listener, and is killed
+   * if it throws. A line of more than 1 MiB comes in pieces.
+   */
+  public Command onStdoutLine(Consumer<String> listener) {
+    requireNonNull(listener);
+    return with(copy -> copy.onStdoutLine = listener);
+  }
+
+  /** Does the same for standard error, on another thread than for standard output. */
+  public Command onStderrLine(Consumer<String> listener) {
+    requireNonNull(listener);
+    return with(copy -> copy.onStderrLine = listener);
   }
 
   /** Uses this JVM's own standard streams, for those that are not given otherwise. */
@@ -229,6 +272,9 @@ public final class Command {
     copy.stdout = parts.stdout;
     copy.stderr = parts.stderr;
     copy.captureLimit = parts.captureLimit;
+    copy.tailLimit = parts.tailLimit;
+    copy.onStdoutLine = parts.onStdoutLine;
+    copy.onStderrLine = parts.onStderrLine;
     copy.inheritIo = parts.inheritIo;
     copy.java = parts.java;
     copy.untimed = parts.untimed;

@@ -5,15 +5,16 @@ import dev.fence.spi.Running;
 import dev.fence.task.Background;
 import dev.fence.task.Cleanup;
 import dev.fence.task.Log;
-import java.io.ByteArrayOutputStream;
+import java.io.ByteArrayInputStream;
 import java.io.FileDescriptor;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +38,8 @@ final class CommandStreams {
     this.outputLeft = new AtomicLong(outputLimit);
     this.limited = outputLimit > 0;
     this.onLimit = onLimit;
-    out = new Outlet(running.stdout());
-    err = new Outlet(running.stderr());
+    out = new Outlet(running.stdout(), 1, invocation.parts().onStdoutLine);
+    err = new Outlet(running.stderr(), 2, invocation.parts().onStderrLine);
   }
 
   void start() {
@@ -93,63 +94,169 @@ final class CommandStreams {
     }
   }
 
-  private static void copy(InputStream from, OutputStream to) throws IOException {
-    byte[] buffer = new byte[BUFFER_SIZE];
-    for (int n = from.read(buffer); n >= 0; n = from.read(buffer)) {
-      to.write(buffer, 0, n);
-      to.flush();
-    }
+  /** Who reads an output stream. */
+  private enum Reader {
+    UNDECIDED,
+    CALLER,
+    COPIER,
+    RESULT
+  }
+
+  private interface Copying {
+    void run() throws IOException;
   }
 
   /** One output stream of the command, counted against the output limit as it is read. */
   final class Outlet extends InputStream {
     private final InputStream source;
-    private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
-    private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
+    private final int number;
+    private final @Nullable LineSplitter lines;
+    private final CapturedOutput kept =
+        new CapturedOutput(invocation.parts().captureLimit, invocation.parts().tailLimit);
     private volatile boolean truncated;
-    private volatile boolean taken;
+    private Reader reader = Reader.UNDECIDED;
+    private @Nullable Throwable failure;
+    private boolean drained;
+    private long passed;
 
-    private Outlet(InputStream source) {
+    /** What a result has captured, for a caller who asks for the stream afterwards. */
+    private final InputStream replay =
+        new InputStream() {
+          private @Nullable InputStream captured;
+
+          private synchronized InputStream captured() throws IOException {
+            if (captured == null) {
+              try {
+                running.exit().get();
+                var unused = await();
+              } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException();
+              } catch (ExecutionException e) {
+                throw new IOException(e.getCause());
+              }
+              captured = new ByteArrayInputStream(kept.toBytes());
+            }
+            return captured;
+          }
+
+          @Override
+          public int read() throws IOException {
+            return captured().read();
+          }
+
+          @Override
+          public int read(byte[] buffer, int offset, int length) throws IOException {
+            return captured().read(buffer, offset, length);
+          }
+
+          @Override
+          public int available() throws IOException {
+            return running.exit().isDone() ? captured().available() : 0;
+          }
+        };
+
+    private Outlet(InputStream source, int number, @Nullable Consumer<String> onLine) {
       this.source = source;
+      this.number = number;
+      lines = onLine == null ? null : new LineSplitter(onLine);
     }
 
-    private void connect(@Nullable OutputStream sink, Redirect redirect, FileDescriptor own) {
+    private synchronized void connect(
+        @Nullable OutputStream sink, Redirect redirect, FileDescriptor own) {
       boolean piped = redirect.equals(Redirect.PIPE);
-      taken = sink != null || (piped ? invocation.capture() : limited);
-      if (!taken) {
-        drained.complete(true);
-        return;
+      if (sink != null) {
+        startCopying(() -> copyTo(sink));
+      } else if (lines != null && invocation.parts().inheritIo) {
+        startCopying(() -> copyTo(Redirect.INHERIT, own));
+      } else if (piped && (invocation.capture() || lines != null)) {
+        startCopying(() -> copyTo(kept));
+      } else if (!piped && limited) {
+        startCopying(() -> copyTo(redirect, own));
+      } else if (!piped) {
+        reader = Reader.CALLER;
       }
+    }
+
+    /** Captures a stream that nobody reads, which could otherwise fill up and stall the command. */
+    synchronized void captureUnlessAskedFor() {
+      if (reader == Reader.UNDECIDED) {
+        startCopying(() -> copyTo(kept));
+        reader = Reader.RESULT;
+      }
+    }
+
+    private void startCopying(Copying copying) {
+      reader = Reader.COPIER;
       Background.run(
           () -> {
             try (source) {
-              if (sink != null || piped) {
-                copy(this, sink != null ? sink : new Capture());
-              } else {
-                try (OutputStream target = Invocation.open(redirect, own)) {
-                  copy(this, target);
-                }
-              }
-              drained.complete(true);
-            } catch (Throwable failure) { // The sink is the caller's, and may throw anything.
-              drained.completeExceptionally(failure);
+              copying.run();
+            } catch (Throwable thrown) { // The sink is the caller's, and may throw anything.
+              finish(thrown);
               running.kill();
             }
+            finish(null);
           });
     }
 
+    private synchronized void finish(@Nullable Throwable thrown) {
+      failure = failure != null ? failure : thrown;
+      drained = true;
+      notifyAll();
+    }
+
+    private void copyTo(Redirect redirect, FileDescriptor own) throws IOException {
+      try (OutputStream target = Invocation.open(redirect, own)) {
+        copyTo(target);
+      }
+    }
+
+    private void copyTo(OutputStream target) throws IOException {
+      byte[] buffer = new byte[BUFFER_SIZE];
+      for (int n = read(buffer); n >= 0; n = read(buffer)) {
+        target.write(buffer, 0, n);
+        target.flush();
+        if (lines != null) {
+          lines.add(buffer, n);
+        }
+        passedOn(n);
+      }
+      if (lines != null) {
+        lines.finish();
+      }
+    }
+
     /** Returns the stream for the caller to read, which is empty if its content goes elsewhere. */
-    InputStream forCaller() {
-      if (taken) {
+    synchronized InputStream forCaller() {
+      if (reader == Reader.RESULT) {
+        return replay;
+      }
+      if (reader == Reader.COPIER) {
         return InputStream.nullInputStream();
       }
+      reader = Reader.CALLER;
       return limited ? this : source;
     }
 
-    /** Waits until everything has been copied, and returns what was kept. */
-    Result.Output await() throws InterruptedException, ExecutionException {
-      drained.get();
-      return new Result.Output(kept.toByteArray(), truncated);
+    private synchronized void passedOn(int bytes) {
+      passed += bytes;
+      notifyAll();
+    }
+
+    /**
+     * Waits until everything has been copied, and returns what was kept. While jobs keep the pipe
+     * open, that is everything written so far.
+     */
+    synchronized Result.Output await() throws InterruptedException, ExecutionException {
+      long target = running.jobsExit().isDone() ? Long.MAX_VALUE : running.written(number);
+      while (reader != Reader.CALLER && !drained && passed < target) {
+        wait();
+      }
+      if (failure != null) {
+        throw new ExecutionException(failure);
+      }
+      return new Result.Output(kept.toBytes(), truncated || kept.truncated());
     }
 
     @Override
@@ -181,22 +288,6 @@ final class CommandStreams {
     @Override
     public void close() throws IOException {
       source.close();
-    }
-
-    private final class Capture extends OutputStream {
-      @Override
-      public void write(int b) {
-        write(new byte[] {(byte) b}, 0, 1);
-      }
-
-      @Override
-      public void write(byte[] bytes, int offset, int length) {
-        int room = invocation.parts().captureLimit - kept.size();
-        kept.write(bytes, offset, Math.min(length, room));
-        if (length > room) {
-          truncated = true;
-        }
-      }
     }
   }
 }

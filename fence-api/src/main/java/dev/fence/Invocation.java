@@ -2,7 +2,9 @@ package dev.fence;
 
 import dev.fence.rules.Limits;
 import dev.fence.spi.Launch;
+import dev.fence.spi.Visitor;
 import dev.fence.text.HostEnvironment;
+import dev.fence.text.PathText;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -26,8 +28,8 @@ record Invocation(
     Launch.Stdio stdio =
         new Launch.Stdio(
             parts.stdin == null ? unset : Redirect.PIPE,
-            parts.stdout == null ? unset : Redirect.PIPE,
-            parts.stderr == null ? unset : Redirect.PIPE,
+            parts.stdout == null && parts.onStdoutLine == null ? unset : Redirect.PIPE,
+            parts.stderr == null && parts.onStderrLine == null ? unset : Redirect.PIPE,
             false);
     return new Invocation(parts, HostEnvironment.variables(), stdio, capture);
   }
@@ -56,11 +58,21 @@ record Invocation(
     return new Invocation(command.parts(), inherited, stdio, false);
   }
 
+  /** Takes whether the visitor's output has to pass by us, to be counted. */
+  static Invocation of(Visitor visitor, boolean counted) {
+    Command command = Command.of(visitor.argv()).directory(PathText.toPath(visitor.directory()));
+    if (counted) {
+      command = command.stdout(visitor.out()).stderr(visitor.err());
+    }
+    return new Invocation(command.parts(), visitor.environment(), visitor.stdio(), false);
+  }
+
   /** Returns the redirects for the backend. Output that has a limit must pass by us. */
   Launch.Stdio stdioUnder(Limits limits) {
     return limits.output() == 0
         ? stdio
-        : new Launch.Stdio(stdio.input(), Redirect.PIPE, Redirect.PIPE, stdio.mergeError());
+        : new Launch.Stdio(
+            stdio.input(), Redirect.PIPE, Redirect.PIPE, stdio.mergeError(), stdio.inherited());
   }
 
   /** Opens where a redirect leads, for output that passes by us on its way there. */

@@ -46,8 +46,7 @@ final class JavaLaunch implements AutoCloseable {
         }
       }
       Policy policy = rules.toPolicy();
-      factory =
-          policy.equals(base.policy) ? base : new LaunchFactory(base.backend, policy, base.options);
+      factory = policy.equals(base.policy) ? base : base.with(policy);
       requireNotDenied(factory, sized.essential(), sized.mainClass());
       command =
           given.withArgv(

@@ -5,12 +5,17 @@ import dev.fence.policy.Key;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.Limits;
 import dev.fence.rules.Rules;
+import dev.fence.rules.command.CommandRules;
 import dev.fence.rules.command.Ruling;
 import dev.fence.rules.file.Glob;
+import dev.fence.rules.file.HostView;
 import dev.fence.rules.file.PathContext;
 import dev.fence.rules.file.RealPath;
+import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Backend;
+import dev.fence.spi.ChangeObserver;
 import dev.fence.spi.Egress;
+import dev.fence.spi.ExecJudge;
 import dev.fence.spi.Interception;
 import dev.fence.spi.Launch;
 import dev.fence.spi.ProtectionStatus;
@@ -27,6 +32,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,8 +51,18 @@ final class LaunchFactory {
       List<Consumer<? super Connection>> onConnection,
       @Nullable HostPrompt prompt,
       Duration promptDeadline,
+      CommandGate.@Nullable Asking asking,
+      List<Consumer<? super Event>> onEvent,
       @Nullable Interception interception,
       RemedyStyle remedyStyle) {}
+
+  /** What a backend asks and tells while one command runs. The components are {@link Launch}'s. */
+  record Hooks(
+      Supplier<HostRules> hosts,
+      Consumer<Refusal> refusals,
+      Consumer<Connection> connections,
+      @Nullable ExecJudge execs,
+      List<ChangeObserver> observers) {}
 
   final Backend backend;
   final Policy policy;
@@ -56,10 +74,9 @@ final class LaunchFactory {
     this.backend = backend;
     this.policy = policy;
     this.options = options;
-    Interception http = options.interception();
-    Policy whole = http == null ? policy : withTrustStores(policy, http);
-    Rules resolved = resolve(whole, options.directory(), options.waived(), backend.tempSpace());
-    rules = http == null ? resolved : resolved.intercepted(http.replayedHosts(), http::environment);
+    rules =
+        withHttp(
+            whole -> resolve(whole, options.directory(), options.waived(), backend.tempSpace()));
     remedies = new Remedies(rules, options.remedyStyle());
   }
 
@@ -73,11 +90,63 @@ final class LaunchFactory {
       Policy policy, Path directory, Set<Protection> waived, PathContext.TempSpace tempSpace) {
     PathContext around =
         new PathContext(
-            existingDirectory(HostEnvironment.directory(), directory),
+            existingDirectory(HostEnvironment.directory(), directory, UnaryOperator.identity()),
             RealPath.onHost("/", HostEnvironment.home()).path(),
-            policy.files().stream().map(file -> PathText.of(file.toAbsolutePath())).toList(),
+            filesOf(policy),
             tempSpace);
     return Rules.resolve(policy.settings(), waived, around);
+  }
+
+  private LaunchFactory(LaunchFactory before, Policy policy) {
+    backend = before.backend;
+    options = before.options;
+    this.policy = policy;
+    rules = withHttp(whole -> before.rules.extendedTo(whole.settings(), filesOf(whole)));
+    remedies = new Remedies(rules, options.remedyStyle());
+  }
+
+  /** Returns this for another policy. The grants that both have stay where they first led. */
+  LaunchFactory with(Policy changed) {
+    return new LaunchFactory(this, changed);
+  }
+
+  private Rules withHttp(Function<Policy, Rules> resolver) {
+    Interception http = options.interception();
+    return http == null
+        ? resolver.apply(policy)
+        : resolver
+            .apply(withTrustStores(policy, http))
+            .intercepted(http.replayedHosts(), http::environment);
+  }
+
+  private static List<String> filesOf(Policy policy) {
+    return policy.files().stream().map(file -> PathText.of(file.toAbsolutePath())).toList();
+  }
+
+  Decision checkRead(Path path) {
+    RealPath real = resolve(path);
+    return remedies.decision(
+        Violation.Kind.READ, real.path(), HostView.checkRead(rules.files().current(), real));
+  }
+
+  Decision checkWrite(Path path) {
+    RealPath real = resolve(path);
+    return remedies.decision(
+        Violation.Kind.WRITE, real.path(), HostView.checkWrite(rules.files().current(), real));
+  }
+
+  Decision checkHost(String host, int port) {
+    return remedies.decisionOnHost(host, port);
+  }
+
+  Decision checkCommand(Command command) {
+    Verdict verdict = rules.commands().checkLaunch(command.argv()).verdict();
+    CommandRules questions = rules.commands().questions();
+    Verdict asked =
+        verdict.allowed() && questions != null
+            ? questions.checkLaunch(command.argv()).verdict()
+            : verdict;
+    return new Decision(asked.allowed() ? verdict : asked);
   }
 
   /** Resolves a path against the sandbox's working directory. */
@@ -149,13 +218,18 @@ final class LaunchFactory {
         : Optional.of(Refusal.of(Violation.Kind.READ, "execute", real.path(), verdict));
   }
 
-  Launch launch(
-      Invocation invocation, Consumer<Refusal> refusals, Consumer<Connection> connections) {
+  /**
+   * Resolves an invocation.
+   *
+   * @param reach gives the path by which this JVM reaches what the command will see at a path
+   */
+  Launch launch(Invocation invocation, Hooks hooks, UnaryOperator<String> reach) {
     Command.Parts parts = invocation.parts();
     String directory =
         existingDirectory(
             rules.files().context().directory(),
-            parts.directory == null ? Path.of("") : parts.directory);
+            parts.directory == null ? Path.of("") : parts.directory,
+            reach);
     Map<String, String> environment =
         rules.environment().apply(invocation.inherited(), parts.environment);
     environment.putIfAbsent("FENCE_SANDBOX", "1");
@@ -165,7 +239,7 @@ final class LaunchFactory {
     }
     return new Launch(
         rules.current(),
-        Programs.find(parts.argv.get(0), directory, environment.get("PATH"), rules.files()),
+        Programs.find(parts.argv.get(0), directory, environment.get("PATH"), rules.files(), reach),
         parts.argv,
         directory,
         environment,
@@ -173,19 +247,22 @@ final class LaunchFactory {
         parts.terminal,
         options.exposed(),
         new Egress(
-            rules.hosts(),
+            hooks.hosts,
             options.prompt(),
             options.promptDeadline(),
             HostEnvironment.variables(),
-            connections,
-            refusals,
+            hooks.connections,
+            hooks.refusals,
             options.interception()),
-        refusals);
+        hooks.refusals,
+        hooks.execs,
+        hooks.observers);
   }
 
-  private static String existingDirectory(String base, Path directory) {
+  private static String existingDirectory(
+      String base, Path directory, UnaryOperator<String> reach) {
     String real = RealPath.onHost(base, PathText.of(directory)).path();
-    if (!Files.isDirectory(PathText.toPath(real))) {
+    if (!Files.isDirectory(PathText.toPath(reach.apply(real)))) {
       throw Text.invalid(
           "working directory", PathText.of(directory), "there is no such folder; create it first");
     }

@@ -144,6 +144,11 @@ public final class Policy {
     return new Policy(loaded.with(changed));
   }
 
+  Policy withWarnings(List<String> more) {
+    return new Policy(
+        loaded.extendedBy(new LoadedPolicy(CheckedSettings.EMPTY, List.of(), List.of(), more)));
+  }
+
   Policy extendedBy(Policy child) {
     return new Policy(loaded.extendedBy(child.loaded));
   }

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the file that a command names, as a shell would. */
@@ -17,7 +18,12 @@ final class Programs {
   private Programs() {}
 
   /** Returns its absolute path, passing over those that the policy hides if there is another. */
-  static String find(String name, String directory, @Nullable String searchPath, FileRules files) {
+  static String find(
+      String name,
+      String directory,
+      @Nullable String searchPath,
+      FileRules files,
+      UnaryOperator<String> reach) {
     List<String> candidates = new ArrayList<>();
     String search = searchPath == null ? DEFAULT_PATH : searchPath;
     for (String folder : name.contains("/") ? new String[] {""} : search.split(":", -1)) {
@@ -27,7 +33,7 @@ final class Programs {
     String hidden = null;
     String notExecutable = null;
     for (String candidate : candidates) {
-      Path file = PathText.toPath(candidate);
+      Path file = PathText.toPath(reach.apply(candidate));
       if (!Files.exists(file)) {
         continue;
       }

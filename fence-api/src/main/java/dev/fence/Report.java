@@ -3,7 +3,6 @@ package dev.fence;
 import dev.fence.config.PolicyWriter;
 import dev.fence.config.json.RecordWriter;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +39,7 @@ record Report(
             FORMAT_VERSION,
             result.origin().argv(),
             result.exitCode(),
-            result.limit().map(Report::name).orElse(null),
+            result.limit().map(Event::nameOf).orElse(null),
             result.wallTime().toMillis(),
             result.cpuTime().toMillis(),
             result.peakMemory(),
@@ -51,7 +50,7 @@ record Report(
 
   private static Entry entry(Violation violation) {
     return new Entry(
-        name(violation.kind()),
+        Event.nameOf(violation.kind()),
         violation.operation(),
         violation.target(),
         violation.rule(),
@@ -62,9 +61,5 @@ record Report(
         violation.pid().isPresent() ? violation.pid().getAsLong() : null,
         violation.process().orElse(null),
         violation.harmless());
-  }
-
-  private static String name(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT);
   }
 }

@@ -26,7 +26,7 @@ public final class Result {
   }
 
   /** What a command ran under, and what it was. */
-  record Origin(Policy policy, Rules rules, List<String> argv) {}
+  record Origin(Policy policy, Rules rules, List<String> argv, long commandId) {}
 
   private final Origin origin;
   private final Running.Exit exit;
@@ -63,6 +63,13 @@ public final class Result {
    */
   public int exitCode() {
     return exit.code();
+  }
+
+  /**
+   * Returns the id that the command's {@linkplain Event events} bear, unique within its sandbox.
+   */
+  public long commandId() {
+    return origin.commandId();
   }
 
   /** Returns the captured standard output, decoded as UTF-8. */
@@ -152,6 +159,15 @@ public final class Result {
     return Suggestions.of(violations, origin.rules(), Account.current()).stream()
         .map(grant -> new Policy(grant, List.of()))
         .toList();
+  }
+
+  /**
+   * Returns a short text on what was refused, what would allow it and which limit ended the
+   * command, to hand to a model beside the output. It leaves out noise, and is empty if nothing is
+   * left. What the command chose is quoted, escaped and shortened. The wording may change.
+   */
+  public String refusalSummary() {
+    return RefusalSummary.of(this);
   }
 
   /**

@@ -2,21 +2,16 @@ package dev.fence;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence.jvm.JavaProgram;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
 import dev.fence.rules.Limits;
 import dev.fence.rules.file.Glob;
-import dev.fence.rules.file.HostView;
-import dev.fence.rules.file.RealPath;
 import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Backend;
 import dev.fence.spi.HttpOptions;
 import dev.fence.spi.Interception;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Refusal;
-import dev.fence.spi.Running;
-import dev.fence.task.Listeners;
 import dev.fence.text.PathText;
 import dev.fence.text.Text;
 import java.net.InetSocketAddress;
@@ -29,9 +24,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,13 +49,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Sandbox implements AutoCloseable {
   private final LaunchFactory setup;
-  private final Listeners listeners = new Listeners();
-  private final Set<SandboxedProcess> live = ConcurrentHashMap.newKeySet();
+  private final CommandRunner runner;
   private final Set<JvmPool> pools = ConcurrentHashMap.newKeySet();
-  private volatile boolean closed;
+  private final Set<Session> sessions = ConcurrentHashMap.newKeySet();
 
   private Sandbox(LaunchFactory setup) {
     this.setup = setup;
+    runner = new CommandRunner(setup);
   }
 
   /** Returns a builder that starts from the default policy. */
@@ -79,12 +76,20 @@ public final class Sandbox implements AutoCloseable {
    *     which kills the tree and keeps the interrupt flag set
    */
   public Result run(Command command) {
-    return start(command, true).result();
+    return runner.start(command, true).result();
+  }
+
+  /**
+   * Runs a command as {@link #run(Command)} does, on a background thread. Cancelling the future, or
+   * failing it as {@code orTimeout} does, kills the command and everything that it started.
+   */
+  public CompletableFuture<Result> runAsync(Command command) {
+    return runner.runAsync(command);
   }
 
   /** Starts a command. The streams that it does not direct elsewhere are the process's pipes. */
   public SandboxedProcess start(Command command) {
-    return start(command, false);
+    return runner.start(command, false);
   }
 
   /**
@@ -92,7 +97,7 @@ public final class Sandbox implements AutoCloseable {
    * environment rules apply to the variables that the builder inherited, not to those set on it.
    */
   public SandboxedProcess start(ProcessBuilder builder) {
-    return start(setup, Invocation.of(builder));
+    return runner.start(setup, Invocation.of(builder));
   }
 
   /**
@@ -116,96 +121,44 @@ public final class Sandbox implements AutoCloseable {
     pools.remove(pool);
   }
 
-  private SandboxedProcess start(Command command, boolean capture) {
-    JavaProgram program = command.parts().java;
-    if (program == null) {
-      return start(setup, Invocation.of(command, capture));
-    }
-    // A JVM has read its argument file long before it ends, but gives no sign of that.
-    JavaLaunch java = new JavaLaunch(setup, command, program, null);
-    try {
-      SandboxedProcess process = start(java.factory, Invocation.of(java.command, capture));
-      process.beforeEnd(java::close);
-      return process;
-    } catch (RuntimeException | Error e) {
-      java.close();
-      throw e;
-    }
-  }
-
   /** Starts a command under this sandbox's rules, or under those with a class path added. */
   SandboxedProcess start(LaunchFactory factory, Invocation invocation) {
-    requireOpen();
-    long startNanos = System.nanoTime();
-    List<String> argv = invocation.parts().argv;
-    ViolationLog log =
-        new ViolationLog(
-            new ViolationFilter(setup.rules, argv),
-            setup.remedies,
-            violation -> listeners.post(setup.options.onViolation(), violation));
-    Result.Origin origin = new Result.Origin(setup.policy, setup.rules, argv);
-    SandboxedProcess process =
-        new SandboxedProcess(
-            launch(factory, invocation, log), invocation, origin, log, listeners, startNanos);
-    live.add(process);
-    var unused = process.onExit().thenRun(() -> live.remove(process));
-    if (closed) {
-      // close() may have looked before this process was added.
-      process.killAndWait();
-      requireOpen();
-    }
-    return process;
+    return runner.start(factory, invocation);
   }
 
-  private Running launch(LaunchFactory setup, Invocation invocation, ViolationLog log) {
-    Optional<Refusal> refusal =
-        setup.rules.wants(Protection.COMMANDS)
-            ? setup.commandRefusal(invocation.parts().argv)
-            : Optional.empty();
-    if (refusal.isEmpty()) {
-      Launch launch =
-          setup.launch(invocation, log::add, c -> listeners.post(setup.options.onConnection(), c));
-      refusal = setup.programRefusal(launch.program());
-      if (refusal.isEmpty()) {
-        return setup.backend.start(launch);
-      }
+  /**
+   * Opens a session, whose commands share temp space, ports and processes. The caller closes it;
+   * closing this sandbox does so too.
+   */
+  public Session openSession() {
+    Session session = runner.openSession(sessions::remove);
+    sessions.add(session);
+    if (runner.isClosed()) {
+      // close() may have looked before this session was added.
+      session.close();
+      runner.requireOpen();
     }
-    log.add(refusal.get());
-    return new RefusedCommand(
-        log.violationOf(refusal.get(), false), invocation.stdioUnder(setup.rules.limits()));
-  }
-
-  private void requireOpen() {
-    if (closed) {
-      throw new SandboxException(
-          SandboxException.Reason.INVALID_INPUT, "This sandbox is closed. Build a new one.");
-    }
+    return session;
   }
 
   /** Says whether a command may read this path. A relative one starts in the working directory. */
   public Decision checkRead(Path path) {
-    RealPath real = setup.resolve(path);
-    return setup.remedies.decision(
-        Violation.Kind.READ, real.path(), HostView.checkRead(setup.rules.files().current(), real));
+    return setup.checkRead(path);
   }
 
   /** Says whether a command may write this path. A relative one starts in the working directory. */
   public Decision checkWrite(Path path) {
-    RealPath real = setup.resolve(path);
-    return setup.remedies.decision(
-        Violation.Kind.WRITE,
-        real.path(),
-        HostView.checkWrite(setup.rules.files().current(), real));
+    return setup.checkWrite(path);
   }
 
   /** Says whether a command may reach some port of this host. No name is looked up. */
   public Decision checkHost(String host) {
-    return setup.remedies.decisionOnHost(host, 0);
+    return setup.checkHost(host, 0);
   }
 
   /** Says whether a command may reach this port of this host. No name is looked up. */
   public Decision checkHost(String host, int port) {
-    return setup.remedies.decisionOnHost(host, Builder.checkedPort(port));
+    return setup.checkHost(host, Builder.checkedPort(port));
   }
 
   /**
@@ -213,12 +166,12 @@ public final class Sandbox implements AutoCloseable {
    * command line, and several as a program and its arguments.
    */
   public Decision checkCommand(String... command) {
-    return checkCommand(command.length == 1 ? Command.shell(command[0]) : Command.of(command));
+    return checkCommand(Command.lineOrWords(command));
   }
 
-  /** Says whether the command and SSH rules let a command run. */
+  /** Says whether the command and SSH rules let a command run without anybody being asked. */
   public Decision checkCommand(Command command) {
-    return new Decision(setup.rules.commands().checkLaunch(command.argv()).verdict());
+    return setup.checkCommand(command);
   }
 
   /** Says how each protection would be held for a command that starts now. */
@@ -241,18 +194,17 @@ public final class Sandbox implements AutoCloseable {
   }
 
   /**
-   * Kills the commands that still run, waits until they are gone, and saves the {@linkplain
-   * Builder#recordHttp recording}.
+   * Kills the commands that still run, closes the sessions, waits until they are gone, and saves
+   * the {@linkplain Builder#recordHttp recording}.
    *
    * @throws SandboxException if the recording cannot be saved
    */
   @Override
   public void close() {
-    closed = true;
+    runner.refuseMore();
     List.copyOf(pools).forEach(JvmPool::close);
-    List<SandboxedProcess> remaining = List.copyOf(live);
-    remaining.forEach(SandboxedProcess::destroyForcibly);
-    remaining.forEach(SandboxedProcess::killAndWait);
+    runner.close();
+    List.copyOf(sessions).forEach(Session::close);
     try (Interception http = setup.options.interception()) {
       if (http != null) {
         http.save();
@@ -282,6 +234,8 @@ public final class Sandbox implements AutoCloseable {
     private final Map<Integer, Launch.ExposedPort> exposed = new LinkedHashMap<>();
     private final List<Consumer<? super Violation>> onViolation = new ArrayList<>();
     private final List<Consumer<? super Connection>> onConnection = new ArrayList<>();
+    private final List<Consumer<? super Event>> onEvent = new ArrayList<>();
+    private CommandGate.@Nullable Asking asking;
 
     private Builder() {}
 
@@ -622,6 +576,29 @@ public final class Sandbox implements AutoCloseable {
       return add(Key.ALLOW_COMMANDS, rules);
     }
 
+    /**
+     * Runs these commands only if {@link #onAskedCommand} approves, and denies them if there is no
+     * such prompt. The rules are written as for {@link #denyCommand}, which beats them, and {@link
+     * #allowCommand} makes exceptions.
+     */
+    public Builder askCommand(String... rules) {
+      return add(Key.ASK_COMMANDS, rules);
+    }
+
+    /**
+     * Asks the application about the commands of {@link #askCommand}, and denies after a minute.
+     */
+    public Builder onAskedCommand(CommandPrompt prompt) {
+      return onAskedCommand(prompt, Duration.ofMinutes(1));
+    }
+
+    /** Asks the application about those commands, and denies after the deadline. */
+    public Builder onAskedCommand(CommandPrompt prompt, Duration deadline) {
+      asking =
+          new CommandGate.Asking(requireNonNull(prompt), Limits.duration(Limits.format(deadline)));
+      return this;
+    }
+
     /** Drops the default denials of commands such as shutdown, mkfs and chroot. */
     public Builder withoutDefaultCommandDenials() {
       return set(Key.USE_DEFAULT_COMMANDS, false);
@@ -741,6 +718,15 @@ public final class Sandbox implements AutoCloseable {
       return this;
     }
 
+    /**
+     * Adds a listener for what commands run, change, reach and are refused. It is called as {@link
+     * #onViolation}'s are. If it falls far behind it misses events, and is told how many.
+     */
+    public Builder onEvent(Consumer<? super Event> listener) {
+      onEvent.add(requireNonNull(listener));
+      return this;
+    }
+
     /** Asks the application about hosts that no rule covers, and denies after a minute. */
     public Builder onUnlistedHost(HostPrompt prompt) {
       this.prompt = requireNonNull(prompt);
@@ -840,7 +826,10 @@ public final class Sandbox implements AutoCloseable {
       if (refusal.isPresent()) {
         return "The command would not start: " + new Decision(refusal.get().verdict()) + "\n";
       }
-      return setup.backend.explain(setup.launch(Invocation.of(command, true), r -> {}, c -> {}));
+      LaunchFactory.Hooks none =
+          new LaunchFactory.Hooks(setup.rules::hosts, r -> {}, c -> {}, null, List.of());
+      return setup.backend.explain(
+          setup.launch(Invocation.of(command, true), none, UnaryOperator.identity()));
     }
 
     private @Nullable String backendName() {
@@ -856,11 +845,13 @@ public final class Sandbox implements AutoCloseable {
           List.copyOf(onConnection),
           prompt,
           promptDeadline,
+          asking,
+          List.copyOf(onEvent),
           interception,
           remedyStyle);
     }
 
-    private static int checkedPort(int port) {
+    static int checkedPort(int port) {
       if (port < 1 || port > 0xffff) {
         throw Text.invalid("port", Integer.toString(port), "give a number from 1 to 65535");
       }

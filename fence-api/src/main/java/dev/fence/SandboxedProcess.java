@@ -17,16 +17,18 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A command that runs in a sandbox. It has ended when its whole process tree has: whatever the
- * command leaves behind is killed. Thread-safe.
+ * command leaves behind is killed. In a {@link Session} it has ended when its own process has, and
+ * this object goes on standing for the jobs that it left. Thread-safe.
  */
 public final class SandboxedProcess extends Process {
   private static final Duration GRACE = Duration.ofSeconds(2);
-  private static final long PORT_POLL_MILLIS = 10;
+
   private static final List<String> SIGNALS =
       List.of(
           "HUP", "INT", "QUIT", "KILL", "USR1", "USR2", "TERM", "CONT", "STOP", "TSTP", "WINCH");
@@ -35,8 +37,10 @@ public final class SandboxedProcess extends Process {
   private final Result.Origin origin;
   private final ViolationLog log;
   private final Listeners listeners;
+  private final CommandEvents events;
   private final CommandStreams plumbing;
   private final boolean hasTerminal;
+  private final Object terminalTurn = new Object();
   private final @Nullable Duration ownTimeout;
   private final CompletableFuture<Void> ending = new CompletableFuture<>();
   private final AtomicReference<@Nullable Limit> limitHit = new AtomicReference<>();
@@ -48,7 +52,9 @@ public final class SandboxedProcess extends Process {
       Result.Origin origin,
       ViolationLog log,
       Listeners listeners,
+      CommandEvents events,
       long startNanos) {
+    this.events = events;
     this.running = running;
     this.origin = origin;
     this.log = log;
@@ -60,7 +66,9 @@ public final class SandboxedProcess extends Process {
             .thenApply(
                 exit -> {
                   ending.complete(null);
-                  return Duration.ofNanos(System.nanoTime() - startNanos);
+                  Duration wallTime = Duration.ofNanos(System.nanoTime() - startNanos);
+                  events.ended(origin.argv(), withLimit(exit), wallTime);
+                  return wallTime;
                 });
     Limits limits = origin.rules().limits();
     long outputLimit = limits.output();
@@ -99,7 +107,9 @@ public final class SandboxedProcess extends Process {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
-      running.kill();
+      if (limitHit.get() != null || isAlive()) {
+        running.kill();
+      }
     }
   }
 
@@ -114,31 +124,43 @@ public final class SandboxedProcess extends Process {
     }
   }
 
+  Running running() {
+    return running;
+  }
+
   /** Kills the tree and waits for that, even if this thread is interrupted. */
   void killAndWait() {
     running.kill();
     ended.join();
+    running.jobsExit().join();
   }
 
   /**
-   * Waits for the command to end, and returns its result. Output that was left for the caller to
-   * read from this process's streams is not in it.
+   * Waits for the command to end, and returns its result. It captures the output streams that have
+   * not been asked for by now, and leaves the others to the caller. In a session, a later call adds
+   * what the command's jobs have printed and been refused since, and their usage once they have all
+   * ended.
    *
    * @throws SandboxException if this thread is interrupted, which kills the tree and keeps the
    *     interrupt flag set; or if a stream given for input or output failed
    */
   public Result result() {
     try {
+      plumbing.out.captureUnlessAskedFor();
+      plumbing.err.captureUnlessAskedFor();
       Duration wallTime = ended.get();
+      if (limitHit.get() != null) {
+        killAndWait();
+      }
       Result.Output stdout = plumbing.out.await();
       Result.Output stderr = plumbing.err.await();
       listeners.catchUp();
+      events.catchUp();
       plumbing.checkInput();
-      Running.Exit exit = running.exit().join();
-      Limit limit = limitHit.get();
-      if (limit != null) {
-        exit = new Running.Exit(exit.code(), limit, exit.cpuTime(), exit.peakMemory());
-      }
+      Running.Exit own = withLimit(running.exit().join());
+      Running.Exit all = running.jobsExit().getNow(own);
+      Running.Exit exit =
+          new Running.Exit(own.code(), own.limit(), all.cpuTime(), all.peakMemory());
       return new Result(origin, exit, wallTime, stdout, stderr, log.snapshot(), log.truncated());
     } catch (InterruptedException e) {
       killAndWait();
@@ -151,6 +173,20 @@ public final class SandboxedProcess extends Process {
           "The command's output could not be written, so it was killed: " + e.getCause(),
           e.getCause());
     }
+  }
+
+  private Running.Exit withLimit(Running.Exit exit) {
+    Limit limit = limitHit.get();
+    return limit == null
+        ? exit
+        : new Running.Exit(exit.code(), limit, exit.cpuTime(), exit.peakMemory());
+  }
+
+  /**
+   * Returns the id that the command's {@linkplain Event events} bear, unique within its sandbox.
+   */
+  public long commandId() {
+    return origin.commandId();
   }
 
   /** Returns what has been refused so far, with repeats counted. */
@@ -173,11 +209,7 @@ public final class SandboxedProcess extends Process {
    * @param port the port inside, as given to {@link Sandbox.Builder#exposePort(int)}
    */
   public InetSocketAddress hostAddress(int port) {
-    InetSocketAddress address = running.exposed().get(port);
-    if (address == null) {
-      throw Text.invalid("port", Integer.toString(port), "expose it first with exposePort");
-    }
-    return address;
+    return Ports.hostAddress(running.exposed(), port);
   }
 
   /**
@@ -187,14 +219,7 @@ public final class SandboxedProcess extends Process {
    * @return false if the time ran out or the command ended first
    */
   public boolean awaitPort(int port, Duration timeout) throws InterruptedException {
-    long start = System.nanoTime();
-    while (!running.isListening(port)) {
-      if (Duration.ofNanos(System.nanoTime() - start).compareTo(timeout) >= 0
-          || waitFor(PORT_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
-        return false;
-      }
-    }
-    return true;
+    return Ports.await(() -> running.isListening(port), running.jobsExit()::isDone, timeout);
   }
 
   /**
@@ -209,6 +234,23 @@ public final class SandboxedProcess extends Process {
       throw Text.invalid("signal", name, "use one of " + String.join(", ", SIGNALS));
     }
     running.signal(name);
+  }
+
+  /**
+   * Runs a dialog with the user on the terminal that the command {@linkplain Command#inheritIO()
+   * inherited}. Meanwhile the command gets no keys, and its output waits. A full-screen program
+   * gets its screen back afterwards. Where the terminal is not relayed, as on macOS, this only runs
+   * the dialog. Dialogs take turns.
+   */
+  public <T> T withTerminal(Supplier<T> dialog) {
+    synchronized (terminalTurn) {
+      running.lendTerminal(true);
+      try {
+        return dialog.get();
+      } finally {
+        running.lendTerminal(false);
+      }
+    }
   }
 
   /** Changes the size of the terminal that {@link Command#terminal} asked for. */

@@ -53,6 +53,7 @@ public enum Key {
 
   DENY_COMMANDS("command.deny", Type.LIST),
   ALLOW_COMMANDS("command.allow", Type.LIST),
+  ASK_COMMANDS("command.ask", Type.LIST),
   USE_DEFAULT_COMMANDS("command.useDefaults", Type.SWITCH),
   RUNTIME_EXEC_POLICY("command.runtimeExecPolicy", Type.TEXT),
   ACCEPT_SHARED_BINARY("command.acceptSharedBinaryCannotRuntimeDeny", Type.LIST),

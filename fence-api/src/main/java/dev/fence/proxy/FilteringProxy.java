@@ -262,9 +262,10 @@ public final class FilteringProxy implements AutoCloseable {
     private FilteringProxy start(@Nullable Interception http) {
       Listeners listeners = new Listeners();
       List<Consumer<? super Connection>> told = List.copyOf(onConnection);
+      HostRules hosts = HostRules.of(settings, http == null ? Set.of() : http.replayedHosts());
       Egress egress =
           new Egress(
-              HostRules.of(settings, http == null ? Set.of() : http.replayedHosts()),
+              () -> hosts,
               prompt,
               promptDeadline,
               System.getenv(),

@@ -37,6 +37,7 @@ public final class CheckedSettings implements Settings.Validator {
           HostRules.validate(key, value);
       case DENY_COMMANDS,
           ALLOW_COMMANDS,
+          ASK_COMMANDS,
           SSH_ALLOWED_HOSTS,
           SSH_DENIED_HOSTS,
           SSH_ALLOWED_COMMANDS,

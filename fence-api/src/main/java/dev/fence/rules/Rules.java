@@ -7,6 +7,7 @@ import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.PathContext;
 import dev.fence.rules.host.Endpoint;
 import dev.fence.rules.host.HostRules;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -60,6 +61,19 @@ public record Rules(
         HostRules.of(settings, replayed),
         commands,
         new EnvironmentRules(settings, variables),
+        limits);
+  }
+
+  /** Resolves settings that extend these, as a session's grant does. */
+  public Rules extendedTo(Settings written, List<String> morePolicyFiles) {
+    Settings all = RuleTypos.held(written, files.context());
+    return new Rules(
+        all,
+        waived,
+        files.extendedTo(all, morePolicyFiles),
+        HostRules.of(all),
+        commands.extendedTo(all),
+        new EnvironmentRules(all),
         limits);
   }
 

@@ -40,4 +40,17 @@ public interface Backend {
    * @throws SandboxException if it did not start, in which case nothing is left behind
    */
   Running start(Launch launch);
+
+  /**
+   * Opens a session.
+   *
+   * @param opening its rules, ports and network, as for a command that is never executed
+   * @throws SandboxException if that failed, in which case nothing is left behind
+   */
+  OpenSession open(Launch opening);
+
+  /** Returns whether it asks a launch's {@link ExecJudge} about every exec. */
+  default boolean seesExecs() {
+    return false;
+  }
 }

@@ -13,18 +13,20 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the network side of one command needs to know. Plain data: it loads no Netty class.
  *
+ * @param currentHosts gives the rules of the moment, which in a session can change
  * @param prompt asked about hosts that no rule covers, if set
  * @param hostEnvironment the host's variables, for its proxy settings
  * @param connections takes each finished or refused connection, and never blocks
  * @param interception the secrets, mocks and recordings, if there are any
  */
 public record Egress(
-    HostRules hosts,
+    Supplier<HostRules> currentHosts,
     @Nullable HostPrompt prompt,
     Duration promptDeadline,
     Map<String, String> hostEnvironment,
@@ -32,7 +34,7 @@ public record Egress(
     Consumer<Refusal> refusals,
     @Nullable Interception interception) {
 
-  /** Describes a network on which nothing is intercepted. */
+  /** Describes a network whose rules are fixed, and on which nothing is intercepted. */
   public Egress(
       HostRules hosts,
       @Nullable HostPrompt prompt,
@@ -40,12 +42,17 @@ public record Egress(
       Map<String, String> hostEnvironment,
       Consumer<Connection> connections,
       Consumer<Refusal> refusals) {
-    this(hosts, prompt, promptDeadline, hostEnvironment, connections, refusals, null);
+    this(() -> hosts, prompt, promptDeadline, hostEnvironment, connections, refusals, null);
+  }
+
+  /** Returns the rules as they are now. */
+  public HostRules hosts() {
+    return currentHosts.get();
   }
 
   /** Returns whether any connection could be allowed. */
   public boolean isOpen() {
-    return prompt != null || hosts.allowsAnything();
+    return prompt != null || hosts().allowsAnything();
   }
 
   /**
@@ -53,10 +60,10 @@ public record Egress(
    * the upstream proxy may still do so. Port 0 stands for any port.
    */
   public Verdict screen(String host, int port) {
-    if ((prompt != null || hosts.upstreamProxy().isPresent()) && hosts.isUnlisted(host, port)) {
+    if ((prompt != null || hosts().upstreamProxy().isPresent()) && hosts().isUnlisted(host, port)) {
       return Verdict.allow(prompt != null ? "onUnlistedHost" : "upstreamProxy");
     }
-    return hosts.check(host, port);
+    return hosts().check(host, port);
   }
 
   /**

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param exposed the ports to make reachable from the host
  * @param network what carries the command's connections, to be closed by the backend
  * @param refusals takes each refusal, from any thread, and never blocks
+ * @param execs to be asked about each exec that the backend sees; null if none could matter
+ * @param observers to be told of the changes to files that the backend sees
  */
 public record Launch(
     Rules rules,
@@ -30,14 +32,37 @@ public record Launch(
     @Nullable TerminalSize terminal,
     List<ExposedPort> exposed,
     Egress network,
-    Consumer<Refusal> refusals) {
+    Consumer<Refusal> refusals,
+    @Nullable ExecJudge execs,
+    List<ChangeObserver> observers) {
 
-  /** Where the standard streams lead. */
+  /**
+   * The streams of a {@link Visitor}, as descriptors of this JVM.
+   *
+   * @param terminal whether they are a terminal that has the visitor in its foreground
+   */
+  public record Inherited(int input, int output, int error, boolean terminal) {}
+
+  /**
+   * Where the standard streams lead.
+   *
+   * @param inherited what {@code INHERIT} stands for, or null for this JVM's own streams
+   */
   public record Stdio(
       ProcessBuilder.Redirect input,
       ProcessBuilder.Redirect output,
       ProcessBuilder.Redirect error,
-      boolean mergeError) {
+      boolean mergeError,
+      @Nullable Inherited inherited) {
+
+    /** Takes redirects that inherit from this JVM, if they inherit. */
+    public Stdio(
+        ProcessBuilder.Redirect input,
+        ProcessBuilder.Redirect output,
+        ProcessBuilder.Redirect error,
+        boolean mergeError) {
+      this(input, output, error, mergeError, null);
+    }
 
     /** Sets these redirects on a builder, and returns it. */
     public ProcessBuilder applyTo(ProcessBuilder builder) {

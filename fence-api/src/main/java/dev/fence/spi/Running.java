@@ -47,9 +47,23 @@ public interface Running {
 
   /**
    * Returns a future that completes, never exceptionally, when no process of the tree lives, every
-   * refusal has been handed over, and all but the three streams has been released.
+   * refusal has been handed over, and all but the three streams has been released. In a session it
+   * completes as soon as the command's own process has ended, if jobs remain.
    */
   CompletableFuture<Exit> exit();
+
+  /** Returns a future that also waits for the jobs in a session, and includes their usage. */
+  default CompletableFuture<Exit> jobsExit() {
+    return exit();
+  }
+
+  /**
+   * Returns how many bytes have been written so far to the pipe of descriptor 1 or 2. While jobs
+   * remain, that tells when all of the command's own output has been read.
+   */
+  default long written(int stream) {
+    return Long.MAX_VALUE;
+  }
 
   /** Returns, for each exposed port, the host address that leads to it. */
   Map<Integer, InetSocketAddress> exposed();
@@ -59,4 +73,10 @@ public interface Running {
 
   /** Resizes the terminal of a command that was launched with one. */
   void resize(Launch.TerminalSize size);
+
+  /**
+   * Stops relaying the terminal that the command has taken over, if it has, or resumes that.
+   * Returns once it is so.
+   */
+  default void lendTerminal(boolean lend) {}
 }

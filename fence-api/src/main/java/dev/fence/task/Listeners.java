@@ -11,7 +11,7 @@ public final class Listeners {
   private static final Log LOG = Log.of(Listeners.class);
 
   /** Calls beyond this many waiting ones are dropped, so that a stuck listener costs no heap. */
-  private static final int MAX_WAITING = 100_000;
+  public static final int MAX_WAITING = 100_000;
 
   private static final long CATCH_UP_MILLIS = 500;
 

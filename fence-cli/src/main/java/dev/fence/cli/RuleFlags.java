@@ -84,6 +84,12 @@ final class RuleFlags {
   List<String> allowCommand = new ArrayList<>();
 
   @Option(
+      names = "--ask-command",
+      paramLabel = "RULE",
+      description = "Run this command only if approved; see --ask.")
+  List<String> askCommand = new ArrayList<>();
+
+  @Option(
       names = "--deny-env",
       paramLabel = "NAME",
       description = "Keep a variable from the command. It may hold *.")
@@ -191,6 +197,7 @@ final class RuleFlags {
     builder.denyDomain(denyDomain.toArray(NONE));
     builder.denyCommand(denyCommand.toArray(NONE));
     builder.allowCommand(allowCommand.toArray(NONE));
+    builder.askCommand(askCommand.toArray(NONE));
     builder.denyEnv(denyEnv.toArray(NONE));
     builder.allowEnv(allowEnv.toArray(NONE));
     if (defaultDenyRead) {

@@ -12,6 +12,7 @@ import dev.fence.policy.Key;
 import dev.fence.rules.Rules;
 import dev.fence.spi.Backend;
 import dev.fence.spi.Launch;
+import dev.fence.spi.OpenSession;
 import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Running;
 import java.util.HashMap;
@@ -97,6 +98,16 @@ abstract class LinuxBackend implements Backend {
 
   @Override
   public Running start(Launch launch) {
-    return LinuxCommand.start(launch, trial().host(), name());
+    return LinuxCommand.start(launch, trial().host(), name(), null);
+  }
+
+  @Override
+  public OpenSession open(Launch opening) {
+    return LinuxSession.open(opening, trial().host(), name());
+  }
+
+  @Override
+  public boolean seesExecs() {
+    return trial().host().listener();
   }
 }

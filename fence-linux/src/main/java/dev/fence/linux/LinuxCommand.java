@@ -12,14 +12,13 @@ import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.launcher.Control;
 import dev.fence.linux.launcher.LaunchFailure;
-import dev.fence.linux.launcher.LaunchPlan;
 import dev.fence.linux.launcher.LauncherProcess;
 import dev.fence.linux.limits.Limiter;
 import dev.fence.linux.network.Network;
 import dev.fence.linux.plan.HostCapabilities;
 import dev.fence.linux.process.ProcessTree;
+import dev.fence.linux.supervisor.Possessions;
 import dev.fence.linux.supervisor.Supervisor;
-import dev.fence.linux.supervisor.file.TempEntries;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.file.FileRules;
 import dev.fence.spi.Launch;
@@ -33,7 +32,6 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -52,8 +50,10 @@ final class LinuxCommand implements Running {
   private final Launch launch;
   private final Cleanup cleanup;
   private final EventLoop loop;
-  private final ProcessTree members = new ProcessTree(Entropy.next());
+  private final ProcessTree members;
   private final Limiter limiter;
+  private final @Nullable SessionLimits sessionLimits;
+  private final Possessions possessions;
   private final Network network;
   private final Supervisor.Subject subject;
   private final BrokerPlan broker;
@@ -61,8 +61,10 @@ final class LinuxCommand implements Running {
   private final Control control;
   private final CompletableFuture<Boolean> started = new CompletableFuture<>();
   private final CompletableFuture<Exit> exit = new CompletableFuture<>();
+  private final CompletableFuture<Exit> jobsExit = new CompletableFuture<>();
   private final AtomicBoolean killed = new AtomicBoolean();
   private volatile int pid;
+  private volatile CompletableFuture<Boolean> terminalLent = new CompletableFuture<>();
 
   // These belong to the serving thread.
   private @Nullable HostFollower follower;
@@ -75,12 +77,17 @@ final class LinuxCommand implements Running {
   private @Nullable Exit reported;
   private @Nullable SandboxException failure;
 
-  static LinuxCommand start(Launch launch, HostCapabilities host, String backend) {
+  static LinuxCommand start(
+      Launch launch, HostCapabilities host, String backend, @Nullable LinuxSession session) {
     Cleanup cleanup = new Cleanup();
-    LinuxCommand session;
+    LinuxCommand command;
     try {
-      session = new LinuxCommand(launch, host, backend, cleanup);
-      Background.run(session::serve);
+      command =
+          session == null
+              ? new LinuxCommand(launch, host, backend, null, cleanup)
+              : session.withShare(
+                  launch, share -> new LinuxCommand(launch, host, backend, share, cleanup));
+      Background.run(command::serve);
     } catch (RuntimeException | Error e) {
       cleanup.close();
       if (e instanceof Errno) {
@@ -89,39 +96,54 @@ final class LinuxCommand implements Running {
       }
       throw e;
     }
-    session.awaitStart();
-    return session;
+    command.awaitStart();
+    return command;
   }
 
-  private LinuxCommand(Launch launch, HostCapabilities host, String backend, Cleanup cleanup) {
+  private LinuxCommand(
+      Launch launch,
+      HostCapabilities host,
+      String backend,
+      LinuxSession.@Nullable Share share,
+      Cleanup cleanup) {
     this.launch = launch;
     this.cleanup = cleanup;
+    members = share == null ? new ProcessTree(Entropy.next()) : share.members();
+    cleanup.add(() -> members.leaveSession(Duration.ZERO));
     loop = cleanup.add(new EventLoop());
-    cleanup.add(new GrantedFolders(launch.rules().files()));
-    Planner planner = new Planner(launch, host, backend);
-    String tempFolder = planner.needsTempFolder() ? TempFolders.create(Entropy.next()) : null;
-    if (tempFolder != null) {
-      cleanup.add(() -> TempFolders.remove(tempFolder));
+    Planner planner;
+    String tempFolder;
+    if (share == null) {
+      cleanup.add(new GrantedFolders(launch.rules().files()));
+      planner = new Planner(launch, host, backend);
+      tempFolder = planner.needsTempFolder() ? TempFolders.createUntil(cleanup) : null;
+      possessions = cleanup.add(new Possessions(TempFolders::remove));
+      sessionLimits = null;
+      limiter = cleanup.add(new Limiter(launch.rules(), members, this::kill, launch.refusals()));
+      network =
+          cleanup.add(new Network(launch, host, planner.traps, members, loop, this::requestSocket));
+      network.open();
+    } else {
+      planner = share.planner();
+      tempFolder = share.tempFolder();
+      possessions = share.possessions();
+      sessionLimits = share.limits();
+      limiter = sessionLimits.limiter;
+      network =
+          cleanup.add(new Network(share.network(), launch, members, loop, this::requestSocket));
     }
-    limiter = cleanup.add(new Limiter(launch.rules(), members, this::kill, launch.refusals()));
-    network =
-        cleanup.add(new Network(launch, host, planner.traps, members, loop, this::requestSocket));
-    network.open();
     subject =
         new Supervisor.Subject(
-            launch, host, planner.boundary, planner.traps, tempFolder, members, List.of());
+            launch, host, planner.boundary, planner.traps, tempFolder, members, launch.observers());
     broker = new BrokerPlan(subject);
-    process = cleanup.add(new LauncherProcess(launch.stdio()));
+    process =
+        cleanup.add(new LauncherProcess(launch.stdio(), share == null ? null : share.parent()));
     control = process.control;
-    if (!host.namespaces()) {
+    if (share == null && !host.namespaces()) {
       cleanup.add(members).keepInSight(process.pid);
     }
     // The rest of the planning overlaps with the launcher's own start.
-    LaunchPlan plan =
-        planner.plan(process.pid, members.mark(), tempFolder, limiter, network, broker);
-    int planFile = Fs.sealedFile("fence-plan", plan.toBytes(), false);
-    control.send(Control.Type.PLAN, 0, 0, planFile);
-    Sys.close(planFile);
+    process.send(planner.plan(process.pid, members.mark(), tempFolder, limiter, network, broker));
   }
 
   private void awaitStart() {
@@ -136,7 +158,7 @@ final class LinuxCommand implements Running {
       LOG.warn("The launcher did not report a start", e);
     }
     kill();
-    exit.join();
+    jobsExit.join();
 
     if (interrupted) {
       Thread.currentThread().interrupt();
@@ -161,12 +183,18 @@ final class LinuxCommand implements Running {
       } else if (follower != null && !killed.get()) {
         follower.reportMissed(reported.code());
       }
-      result = limiter.explain(reported != null ? reported : result);
+      result = explain(reported != null ? reported : result);
+      members.leaveSession(result.cpuTime());
     } finally {
       cleanup.close();
       started.complete(false);
       exit.complete(result);
+      jobsExit.complete(result);
     }
+  }
+
+  private Exit explain(Exit ended) {
+    return sessionLimits == null ? limiter.explain(ended) : sessionLimits.explain(ended);
   }
 
   private void turn() {
@@ -202,7 +230,7 @@ final class LinuxCommand implements Running {
 
   /** The launcher has died without a word. A PID namespace ends with it, but nothing else does. */
   private void killSurvivors() {
-    if (!subject.host().namespaces()) {
+    if (!subject.host().namespaces() || sessionLimits != null) {
       members.killMarked();
     }
     if (failure == null && !started.isDone()) {
@@ -222,15 +250,15 @@ final class LinuxCommand implements Running {
     }
     switch (message.type()) {
       case WRAPPER_LOG -> wrapperLog = Sys.closeWith(cleanup, message.fd());
-      case PROXY_SOCKET -> network.adoptProxySocket(attached(message));
-      case DNS_SOCKET -> network.adoptDnsSocket(attached(message));
+      case PROXY_SOCKET -> network.adoptProxySocket(message.attached());
+      case DNS_SOCKET -> network.adoptDnsSocket(message.attached());
       case SOCKET -> network.supplySocket(message.fd());
       case ROOT -> {
         members.launchedBy(message.sender());
-        root = Sys.closeWith(cleanup, attached(message));
+        root = Sys.closeWith(cleanup, message.attached());
       }
       case TERMINAL -> terminal = message.a();
-      case BROKER -> brokerChannel = Sys.closeWith(cleanup, attached(message));
+      case BROKER -> brokerChannel = Sys.closeWith(cleanup, message.attached());
       case COMMAND -> onCommand(message);
       case STARTED -> started.complete(failure == null && !killed.get());
       case FAILED ->
@@ -238,30 +266,28 @@ final class LinuxCommand implements Running {
               failure != null
                   ? failure
                   : new LaunchFailure(launch, message.text(), message.a()).toException();
-      case EXITED ->
-          reported = new Exit(message.a(), null, Duration.ofNanos(message.b() * 1000), message.c());
+      case LEND_TERMINAL -> terminalLent.complete(true);
+      case JOBS_REMAIN -> exit.complete(explain(exitIn(message)));
+      case EXITED -> reported = exitIn(message);
       default -> throw new IllegalStateException("The launcher sent " + message.type());
     }
   }
 
-  /** The kernel drops a descriptor that the receiver has no room for. */
-  private static int attached(Control.Message message) {
-    return Errno.check(message.fd() < 0 ? -Errno.EMFILE : message.fd());
+  private static Exit exitIn(Control.Message message) {
+    return new Exit(message.a(), null, Duration.ofNanos(message.b() * 1000), message.c());
   }
 
   private void onCommand(Control.Message message) {
     pid = message.sender();
     if (!subject.traps().isEmpty()) {
-      int listener = Sys.closeWith(cleanup, attached(message));
-      TempEntries temp = new TempEntries(subject.boundary(), subject.tempFolder());
-      cleanup.add(() -> temp.leftovers().forEach(TempFolders::remove));
+      int listener = Sys.closeWith(cleanup, message.attached());
       supervisor =
           cleanup.add(
               new Supervisor(
                   subject,
                   loop,
                   network,
-                  temp,
+                  possessions,
                   new Supervisor.Handles(listener, brokerChannel, root, terminal)));
     }
     if (HostFollower.isNeeded(launch.rules().files())) {
@@ -275,6 +301,9 @@ final class LinuxCommand implements Running {
                   files -> loop.post(() -> rulesChanged(files)),
                   this::kill));
       follower.start(loop, root, members.launcher());
+    }
+    if (sessionLimits != null) {
+      return;
     }
     cleanup.add(limiter::stopWatching);
     limiter.watch(
@@ -348,13 +377,32 @@ final class LinuxCommand implements Running {
   }
 
   @Override
+  public CompletableFuture<Exit> jobsExit() {
+    return jobsExit;
+  }
+
+  @Override
+  public long written(int stream) {
+    return process.written(stream);
+  }
+
+  @Override
   public Map<Integer, InetSocketAddress> exposed() {
     return network.exposedAddresses();
   }
 
   @Override
   public boolean isListening(int port) {
-    return !exit.isDone() && network.isListening(port);
+    return !jobsExit.isDone() && network.isListening(port);
+  }
+
+  @Override
+  public void lendTerminal(boolean lend) {
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    terminalLent = done;
+    if (control.send(Control.Type.LEND_TERMINAL, lend ? 1 : 0, 0)) {
+      CompletableFuture.anyOf(done, jobsExit).join();
+    }
   }
 
   @Override

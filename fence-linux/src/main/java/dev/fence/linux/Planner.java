@@ -6,11 +6,13 @@ import dev.fence.linux.kernel.Landlock;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.SockAddr;
 import dev.fence.linux.launcher.LaunchPlan;
+import dev.fence.linux.launcher.OwnTerminal;
 import dev.fence.linux.limits.Limiter;
 import dev.fence.linux.network.Network;
 import dev.fence.linux.plan.BubblewrapArguments;
 import dev.fence.linux.plan.FileBoundary;
 import dev.fence.linux.plan.HostCapabilities;
+import dev.fence.linux.plan.JoiningArguments;
 import dev.fence.linux.plan.LandlockRules;
 import dev.fence.linux.plan.LinuxEnforcement;
 import dev.fence.linux.plan.SeccompFilter;
@@ -18,6 +20,7 @@ import dev.fence.linux.plan.Trap;
 import dev.fence.policy.Key;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.Devices;
+import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.RealPath;
 import dev.fence.spi.Launch;
 import dev.fence.spi.ProtectionStatus;
@@ -37,6 +40,8 @@ final class Planner {
   private final Launch launch;
   private final Rules rules;
   private final HostCapabilities host;
+  private final boolean inSession;
+  private final String shownDirectory;
   final FileBoundary boundary;
   final Set<Trap> traps;
 
@@ -46,13 +51,48 @@ final class Planner {
    * @throws SandboxException if that has changed so that a protection can no longer be held
    */
   Planner(Launch launch, HostCapabilities host, String backend) {
+    this(
+        launch,
+        host,
+        backend,
+        List.of(RealPath.plain(launch.directory()), RealPath.onHost("/", launch.program())),
+        false);
+  }
+
+  /**
+   * Plans a session, or one of its commands.
+   *
+   * @param needed the paths of the host that a private temp folder must show
+   */
+  static Planner inSession(
+      Launch launch, HostCapabilities host, String backend, List<RealPath> needed) {
+    return new Planner(launch, host, backend, needed, true);
+  }
+
+  private Planner(
+      Launch launch,
+      HostCapabilities host,
+      String backend,
+      List<RealPath> needed,
+      boolean inSession) {
     this.launch = launch;
     this.rules = launch.rules();
     this.host = host;
-    List<RealPath> needed =
-        List.of(RealPath.plain(launch.directory()), RealPath.onHost("/", launch.program()));
+    this.inSession = inSession;
+    boolean ownFolder = inSession && !needed.contains(RealPath.plain(launch.directory()));
+    shownDirectory = ownFolder ? rules.files().context().directory() : launch.directory();
     boundary = new FileBoundary(rules, host, needed);
     traps = Trap.needed(rules, host, boundary);
+    if (host.listener() && launch.execs() != null) {
+      traps.add(Trap.EXEC);
+    }
+    if (host.listener() && inSession) {
+      // A grant may open the network at any time.
+      traps.addAll(List.of(Trap.SOCKETS, Trap.SESSION));
+    }
+    if (host.listener() && !launch.observers().isEmpty()) {
+      traps.addAll(List.of(Trap.WRITES, Trap.METADATA));
+    }
     if (!host.listener()) {
       Map<Protection, String> missing = new EnumMap<>(Protection.class);
       LinuxEnforcement.of(rules, host, boundary)
@@ -84,21 +124,42 @@ final class Planner {
     plan.add(LaunchPlan.Tag.COOKIE, SeccompFilter.COOKIE);
     if (tempFolder != null) {
       boundary.addTempFolder(tempFolder);
-      plan.add(LaunchPlan.Tag.TEMP_FOLDER, tempFolder);
     }
     limiter.cgroupFolders().forEach(folder -> plan.add(LaunchPlan.Tag.CGROUP, folder));
     limiter.resourceLimits().forEach(plan::addLimit);
-    addNamespaces(plan, network);
+    if (inSession) {
+      boolean adopts =
+          launch.terminal() == null
+              && !rules.settings().flag(Key.FORCE_NEW_SESSION)
+              && OwnTerminal.isBehind(launch.stdio());
+      plan.add(LaunchPlan.Tag.KEEP_JOBS, adopts ? 1 : 0);
+    } else {
+      addSurroundings(plan, tempFolder, network);
+    }
     addConfinement(plan, launcher, mark, broker);
     addCommand(plan, tempFolder == null ? "/tmp" : tempFolder, network.variables(), limiter);
     return plan;
   }
 
-  private void addNamespaces(LaunchPlan plan, Network network) {
+  /** Returns the instructions for the first process of a session. */
+  LaunchPlan planSession(@Nullable String tempFolder, Limiter limiter, Network network) {
+    LaunchPlan plan = new LaunchPlan();
+    boolean scoped = !host.namespaces() && host.landlockAbi() >= Landlock.ABI_SCOPES;
+    plan.add(LaunchPlan.Tag.SESSION, scoped ? 1 : 0);
+    limiter.cgroupFolders().forEach(folder -> plan.add(LaunchPlan.Tag.CGROUP, folder));
+    addSurroundings(plan, tempFolder, network);
+    return plan;
+  }
+
+  private void addSurroundings(LaunchPlan plan, @Nullable String tempFolder, Network network) {
+    if (tempFolder != null) {
+      plan.add(LaunchPlan.Tag.TEMP_FOLDER, tempFolder);
+    }
     if (!host.namespaces()) {
       return;
     }
-    bubblewrapArguments().forEach(argument -> plan.add(LaunchPlan.Tag.WRAPPER_ARG, argument));
+    addMounts(
+        plan, inSession ? JoiningArguments.first(bubblewrapArguments()) : bubblewrapArguments());
     if (host.ownNetwork()) {
       plan.add(LaunchPlan.Tag.OWN_NETWORK, 0);
     }
@@ -106,18 +167,33 @@ final class Planner {
     network
         .nameServersInside()
         .forEach(server -> plan.add(LaunchPlan.Tag.DNS, 0, SockAddr.inet(server).toBytes()));
+  }
+
+  void addMounts(LaunchPlan plan, List<String> arguments) {
+    arguments.forEach(argument -> plan.add(LaunchPlan.Tag.WRAPPER_ARG, argument));
     if (host.root() && !rules.files().devices().host()) {
       Devices.MINIMAL.forEach(device -> plan.add(LaunchPlan.Tag.READ_ONLY, device));
     }
   }
 
+  List<String> privateTempRoots() {
+    return FileRules.TEMP_ROOTS.stream().filter(boundary::isPrivate).toList();
+  }
+
+  SessionMounts.Layout layout() {
+    return SessionMounts.Layout.of(bubblewrapArguments());
+  }
+
   private List<String> bubblewrapArguments() {
-    return BubblewrapArguments.of(host, boundary, rules.files().devices(), launch.directory());
+    return BubblewrapArguments.of(host, boundary, rules.files().devices(), shownDirectory);
   }
 
   private void addConfinement(LaunchPlan plan, int launcher, long mark, BrokerPlan broker) {
     LandlockRules landlock =
         host.usesLandlock(rules) ? new LandlockRules(rules, host, boundary) : null;
+    if (landlock != null && inSession) {
+      landlock.shareSignals();
+    }
     broker.addTo(plan, landlock);
     if (landlock != null) {
       plan.add(LaunchPlan.Tag.LANDLOCK, landlock.fileRights(), landlock.attributes());
@@ -136,7 +212,7 @@ final class Planner {
       long owner = (1L << Proc.CAP_CHOWN) | (1L << Proc.CAP_DAC_OVERRIDE) | (1L << Proc.CAP_FOWNER);
       plan.add(LaunchPlan.Tag.CAPABILITIES, owner | (nesting ? 1L << Proc.CAP_SETFCAP : 0));
     }
-    if (!host.namespaces()) {
+    if (!host.namespaces() || inSession) {
       plan.addLimit(Proc.RLIMIT_LOCKS, mark);
     }
     if (rules.limits().fileSize() > 0 && rules.wants(Protection.FILE_SIZE_LIMIT)) {

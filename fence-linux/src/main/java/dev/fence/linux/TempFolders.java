@@ -2,11 +2,13 @@ package dev.fence.linux;
 
 import dev.fence.SandboxException;
 import dev.fence.linux.kernel.Arena;
+import dev.fence.linux.kernel.Entropy;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
 import dev.fence.rules.file.RealPath;
+import dev.fence.task.Cleanup;
 import dev.fence.text.PathText;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -39,6 +41,13 @@ final class TempFolders {
         "Cannot make the command's temp folder in /tmp: "
             + problem
             + ". Point java.io.tmpdir at a writable folder.");
+  }
+
+  /** Makes such a folder, and has it removed at a clean-up. */
+  static String createUntil(Cleanup cleanup) {
+    String folder = create(Entropy.next());
+    cleanup.add(() -> remove(folder));
+    return folder;
   }
 
   /** Removes a tree by descriptors, so that a symlink put in its place leads nowhere. */

@@ -25,6 +25,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -157,9 +158,11 @@ record Trial(HostCapabilities host, @Nullable String problem) {
             List.of(),
             new Egress(
                 rules.hosts(), null, Duration.ZERO, Map.of(), connection -> {}, refusal -> {}),
-            refusal -> {});
+            refusal -> {},
+            (exec, pid) -> CompletableFuture.completedFuture(rules.commands().checkExec(exec)),
+            List.of());
     try {
-      int code = LinuxCommand.start(launch, host, "trial").exit().join().code();
+      int code = LinuxCommand.start(launch, host, "trial", null).exit().join().code();
       return code == 0
           ? null
           : new SandboxException(

@@ -15,14 +15,24 @@ import java.util.stream.Stream;
  *
  * @param root the real path of the user's temp folder
  * @param id random, and short: the path of a socket has room for 103 bytes
+ * @param tempId the same, or the id of the session whose temp folder it uses
  */
-record CommandFolder(String root, String id) {
+record CommandFolder(String root, String id, String tempId) {
   private static final String PREFIX = "fence.";
   private static final String OWN = ".own";
   private static final int ID_LENGTH = 10;
   private static final Pattern ANY_NAME =
       Pattern.compile("fence\\.[0-9a-f]{" + ID_LENGTH + "}(\\.own)?");
   private static final SecureRandom RANDOM = new SecureRandom();
+
+  CommandFolder(String root, String id) {
+    this(root, id, id);
+  }
+
+  /** Returns the folders for one command of the session that has these. */
+  CommandFolder forCommand() {
+    return new CommandFolder(root, in(root).id, tempId);
+  }
 
   static CommandFolder in(String root) {
     return new CommandFolder(root, HexFormat.of().toHexDigits(RANDOM.nextLong(), ID_LENGTH));
@@ -34,12 +44,12 @@ record CommandFolder(String root, String id) {
 
   /** Returns the folder that the command may write. */
   String temp() {
-    return PathText.child(root, PREFIX + id);
+    return PathText.child(root, PREFIX + tempId);
   }
 
   /** Returns the folder for what the command must not change. */
   String own() {
-    return temp() + OWN;
+    return PathText.child(root, PREFIX + id + OWN);
   }
 
   String programs() {
@@ -66,8 +76,13 @@ record CommandFolder(String root, String id) {
         "/" + name + "(" + GlobTranslator.WIDE.plain(OWN) + ")?" + GlobTranslator.AND_BELOW);
   }
 
+  /** Returns the folders that begin and end with the command. */
+  List<String> made() {
+    return id.equals(tempId) ? List.of(temp(), own()) : List.of(own());
+  }
+
   void create() throws IOException {
-    for (String folder : List.of(own(), programs(), temp())) {
+    for (String folder : Stream.concat(made().stream(), Stream.of(programs())).toList()) {
       Files.createDirectory(
           PathText.toPath(folder),
           PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
@@ -76,8 +91,9 @@ record CommandFolder(String root, String id) {
 
   /** Removes what the launcher has not, as when it never started. */
   void remove() {
-    if (Stream.of(temp(), own()).map(PathText::toPath).anyMatch(Files::exists)) {
-      Tools.output("/bin/rm", "-rf", temp(), own());
+    if (made().stream().map(PathText::toPath).anyMatch(Files::exists)) {
+      Tools.output(
+          Stream.concat(Stream.of("/bin/rm", "-rf"), made().stream()).toArray(String[]::new));
     }
   }
 }

@@ -41,6 +41,7 @@ final class Launcher {
    * What to execute.
    *
    * @param fileSize the limit in bytes, or 0
+   * @param keepsJobs whether the processes that the command leaves behind live on
    */
   record Plan(
       List<String> argv,
@@ -48,12 +49,14 @@ final class Launcher {
       Map<String, String> environment,
       boolean newSession,
       Launch.@Nullable TerminalSize terminal,
-      long fileSize) {}
+      long fileSize,
+      boolean keepsJobs) {}
 
   private final Plan plan;
   private final Process process;
   private final CompletableFuture<Long> pid = new CompletableFuture<>();
   private final CompletableFuture<Running.Exit> exit = new CompletableFuture<>();
+  private final CompletableFuture<Running.Exit> exitBeforeJobs = new CompletableFuture<>();
   private final CompletableFuture<SocketChannel> connected = new CompletableFuture<>();
   private CompletableFuture<SocketChannel> ordersSent = connected;
 
@@ -86,7 +89,8 @@ final class Launcher {
     try (InputStream script = requireNonNull(Launcher.class.getResourceAsStream("launcher.pl"))) {
       argv.addAll(List.of(Tools.PERL, "-f", "-e", new String(script.readAllBytes(), US_ASCII)));
     }
-    argv.addAll(List.of(scratch.controlSocket(), scratch.id(), scratch.temp(), scratch.own()));
+    argv.addAll(List.of(scratch.controlSocket(), scratch.id()));
+    argv.addAll(scratch.made());
     return argv;
   }
 
@@ -124,6 +128,10 @@ final class Launcher {
         pid.complete(started);
         last = lines.readLine();
       }
+      if (last != null && last.startsWith("jobs ")) {
+        exitBeforeJobs.complete(exitOf(List.of(last.split(" ", -1))));
+        last = lines.readLine();
+      }
     } catch (IOException | RuntimeException e) {
       LOG.warn("The launcher was lost", e);
     }
@@ -148,6 +156,7 @@ final class Launcher {
   private ByteBuffer encodedPlan() {
     Launch.TerminalSize terminal = plan.terminal();
     List<String> fields = new ArrayList<>();
+    fields.add(plan.keepsJobs() ? "1" : "0");
     fields.add(plan.directory());
     fields.add(plan.newSession() ? "1" : "0");
     fields.add(Integer.toString(terminal == null ? 0 : terminal.columns()));
@@ -159,7 +168,7 @@ final class Launcher {
     return ByteBuffer.allocate(Integer.BYTES + bytes.length).putInt(bytes.length).put(bytes).flip();
   }
 
-  /** Reads {@code ended <wait status> <CPU milliseconds>}. */
+  /** Reads {@code ended} or {@code jobs}, the wait status and the CPU milliseconds. */
   private Running.Exit exitOf(List<String> words) {
     int status = Integer.parseInt(words.get(1));
     int signal = status & 0x7f;
@@ -202,5 +211,10 @@ final class Launcher {
   /** Completes when the launcher has killed the tree and is gone. */
   CompletableFuture<Running.Exit> exit() {
     return exit;
+  }
+
+  /** Completes when the command has ended, if it leaves jobs that are kept. */
+  CompletableFuture<Running.Exit> exitBeforeJobs() {
+    return exitBeforeJobs;
   }
 }

@@ -3,16 +3,19 @@ package dev.fence.macos;
 import dev.fence.Protection;
 import dev.fence.net.LoopbackProxy;
 import dev.fence.policy.Key;
+import dev.fence.policy.Settings;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.PathContext;
 import dev.fence.spi.Backend;
 import dev.fence.spi.Launch;
+import dev.fence.spi.OpenSession;
 import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
 import dev.fence.task.Cleanup;
 import dev.fence.text.Text;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Confines commands with {@code sandbox-exec} and a profile that denies by default. */
 public final class SeatbeltBackend implements Backend {
@@ -110,9 +114,38 @@ public final class SeatbeltBackend implements Backend {
 
   @Override
   public Running start(Launch launch) {
+    return orCleanUp(cleanup -> start(launch, null, cleanup));
+  }
+
+  @Override
+  public OpenSession open(Launch opening) {
+    return orCleanUp(
+        cleanup -> {
+          CommandFolder folder = CommandFolder.in(trials.get().tempRoot());
+          cleanup.add(folder::remove);
+          folder.create();
+          // A proxy for each command tells whose a connection is, but a fixed port can have only
+          // one.
+          Settings settings = opening.rules().settings();
+          boolean fixed = settings.has(Key.HTTP_PROXY_PORT) || settings.has(Key.SOCKS_PROXY_PORT);
+          return new SeatbeltSession(
+              new SeatbeltSession.Shared(
+                  folder,
+                  expose(opening, cleanup),
+                  fixed ? startProxy(opening, cleanup) : List.of()),
+              (launch, shared) -> orCleanUp(own -> start(launch, shared, own)),
+              cleanup);
+        });
+  }
+
+  private interface Starter<T> {
+    T start(Cleanup cleanup) throws IOException;
+  }
+
+  private static <T> T orCleanUp(Starter<T> starter) {
     Cleanup cleanup = new Cleanup();
     try {
-      return start(launch, cleanup);
+      return starter.start(cleanup);
     } catch (IOException e) {
       cleanup.close();
       throw Tools.failure("The command could not be started", e);
@@ -122,17 +155,29 @@ public final class SeatbeltBackend implements Backend {
     }
   }
 
-  private Running start(Launch launch, Cleanup cleanup) throws IOException {
+  private static Map<Integer, InetSocketAddress> expose(Launch launch, Cleanup cleanup) {
+    PortForwarder exposed = cleanup.add(new PortForwarder());
+    launch.exposed().forEach(exposed::expose);
+    return exposed.addresses();
+  }
+
+  private Running start(Launch launch, SeatbeltSession.@Nullable Shared session, Cleanup cleanup)
+      throws IOException {
     Rules rules = launch.rules();
     Tools tools = trials.get().tools();
-    PortForwarder exposed = new PortForwarder();
-    cleanup.add(exposed);
-    launch.exposed().forEach(exposed::expose);
-    Profile.Ports ports = ports(launch, startProxy(launch, cleanup));
+    Map<Integer, InetSocketAddress> exposed =
+        session == null ? expose(launch, cleanup) : session.exposed();
+    List<Integer> proxy = session == null ? List.of() : session.proxy();
+    // In a session, a grant may open the network at any time.
+    if (proxy.isEmpty() && (session != null || needsProxy(launch))) {
+      proxy = startProxy(launch, cleanup);
+    }
+    Profile.Ports ports = ports(launch, proxy);
     Surveyor surveyor = new Surveyor(rules.files());
     trials.get().requireAccepted(rules, surveyor.survey(), ports);
 
-    CommandFolder scratch = CommandFolder.in(trials.get().tempRoot());
+    CommandFolder scratch =
+        session == null ? CommandFolder.in(trials.get().tempRoot()) : session.folder().forCommand();
     cleanup.add(scratch::remove);
     scratch.create();
     ChildEnvironment environment = new ChildEnvironment(launch, scratch, ports);
@@ -144,12 +189,14 @@ public final class SeatbeltBackend implements Backend {
     String profile = Profile.of(rules, surveyor.survey(), scratch, ports).source();
     List<String> argv = new ArrayList<>(List.of(tools.sandboxExec(), "-p", profile));
     argv.addAll(environment.argv());
-    Launcher launcher = Launcher.start(plan(launch, argv, environment), launch.stdio(), scratch);
+    Launcher launcher =
+        Launcher.start(plan(launch, argv, environment, session != null), launch.stdio(), scratch);
     cleanup.add(surveyor::recordNewFolders);
-    return new SeatbeltCommand(tools, launcher, exposed.addresses(), cleanup);
+    return new SeatbeltCommand(tools, launcher, exposed, session != null, cleanup);
   }
 
-  private static Launcher.Plan plan(Launch launch, List<String> argv, ChildEnvironment added) {
+  private static Launcher.Plan plan(
+      Launch launch, List<String> argv, ChildEnvironment added, boolean keepsJobs) {
     Rules rules = launch.rules();
     Map<String, String> variables = new LinkedHashMap<>(launch.environment());
     variables.putAll(added.additions());
@@ -160,7 +207,8 @@ public final class SeatbeltBackend implements Backend {
         variables,
         rules.settings().flag(Key.FORCE_NEW_SESSION),
         launch.terminal(),
-        rules.wants(Protection.FILE_SIZE_LIMIT) ? rules.limits().fileSize() : 0);
+        rules.wants(Protection.FILE_SIZE_LIMIT) ? rules.limits().fileSize() : 0,
+        keepsJobs);
   }
 
   private static Consumer<Denial> reporter(Launch launch) {
@@ -179,9 +227,7 @@ public final class SeatbeltBackend implements Backend {
   }
 
   private static List<Integer> startProxy(Launch launch, Cleanup cleanup) {
-    if (!needsProxy(launch)) {
-      return List.of();
-    }
+
     LoopbackProxy proxy =
         LoopbackProxy.start(
             launch.network(),

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** A command that has been started under {@code sandbox-exec}. */
@@ -23,15 +24,27 @@ final class SeatbeltCommand implements Running {
   private final InputStream stdout;
   private final InputStream stderr;
   private final CompletableFuture<Exit> exit;
+  private final CompletableFuture<Exit> jobsExit;
 
   SeatbeltCommand(
-      Tools tools, Launcher launcher, Map<Integer, InetSocketAddress> exposed, Cleanup cleanup) {
+      Tools tools,
+      Launcher launcher,
+      Map<Integer, InetSocketAddress> exposed,
+      boolean inSession,
+      Cleanup cleanup) {
     this.tools = tools;
     this.launcher = launcher;
     this.exposed = exposed;
-    stdout = new Outflow(launcher.process().getInputStream(), launcher.exit());
-    stderr = new Outflow(launcher.process().getErrorStream(), launcher.exit());
-    exit = launcher.exit().whenCompleteAsync((ended, never) -> cleanup.close(), Background::run);
+    UnaryOperator<InputStream> outflow =
+        pipe ->
+            inSession
+                ? new PolledOutflow(pipe, launcher.exit())
+                : new Outflow(pipe, launcher.exit());
+    stdout = outflow.apply(launcher.process().getInputStream());
+    stderr = outflow.apply(launcher.process().getErrorStream());
+    jobsExit =
+        launcher.exit().whenCompleteAsync((ended, never) -> cleanup.close(), Background::run);
+    exit = launcher.exitBeforeJobs().applyToEither(jobsExit, ended -> ended);
   }
 
   @Override
@@ -75,12 +88,29 @@ final class SeatbeltCommand implements Running {
   }
 
   @Override
+  public CompletableFuture<Exit> jobsExit() {
+    return jobsExit;
+  }
+
+  @Override
+  public long written(int stream) {
+    return (stream == 1 ? stdout : stderr) instanceof PolledOutflow pipe
+        ? pipe.written()
+        : Long.MAX_VALUE;
+  }
+
+  @Override
   public Map<Integer, InetSocketAddress> exposed() {
     return exposed;
   }
 
   @Override
   public boolean isListening(int port) {
+    if (launcher.exitBeforeJobs().isDone() && !launcher.exit().isDone()) {
+      // The jobs have lost their parent, and are known by its process group.
+      return !Tools.output(tools.lsof(), "-nPta", "-g" + pid(), "-iTCP:" + port, "-sTCP:LISTEN")
+          .isEmpty();
+    }
     List<String> tree =
         ProcessHandle.of(pid()).filter(command -> !launcher.exit().isDone()).stream()
             .flatMap(command -> Stream.concat(Stream.of(command), command.descendants()))

@@ -146,7 +146,8 @@ final class Trials {
     try {
       scratch.create();
       Launcher launcher =
-          Launcher.start(new Launcher.Plan(argv, "/", Map.of(), true, null, 0), ONE_PIPE, scratch);
+          Launcher.start(
+              new Launcher.Plan(argv, "/", Map.of(), true, null, 0, false), ONE_PIPE, scratch);
       try (InputStream output = launcher.process().getInputStream()) {
         String said = PathText.decode(output.readAllBytes()).strip();
         return new Outcome(launcher.exit().join().code(), said);

@@ -2,7 +2,7 @@
 #
 #  - The command gets its arguments and variables byte for byte, and a session of its own.
 #  - When the command ends, or the JVM's end of the control socket closes, the tree is killed and
-#    the temp folders are removed.
+#    the temp folders are removed. In a session, the command's jobs may first run to their end.
 #  - A failed step is reported on the control socket, and never looks like the command's exit.
 #
 # The tree is the command's process group, every process that has its mark in the environment, and
@@ -22,7 +22,7 @@ my %TIOC = $darwin
        PTYGRANT => 0x20007454, PTYUNLK => 0x20007452, PTYGNAME => 0x40807453)
     : (SCTTY => 0x540e, SWINSZ => 0x5414, SPTLCK => 0x40045431, GPTN => 0x80045430);
 
-my ($control, $child, $status, $own_group, $master, $slave, $stopping, $terminating);
+my ($control, $child, $status, $own_group, $master, $slave, $stopping, $terminating, $keeps_jobs);
 my ($orders, $keys, $screen, $keyboard_open, $screen_open) = ('', '', '', 0, 0);
 
 # Handlers, since the command would inherit "ignore". Only the JVM ends the launcher.
@@ -35,16 +35,21 @@ my $started = eval {
     start(receive_plan());
     tell_jvm("started $child");
     serve() until $stopping or reaped();
-    grant_grace() if $terminating;
+    if ($terminating) { grant_grace() } elsif ($keeps_jobs) { await_jobs() }
     1;
 };
 my $failure = $@;
 kill_tree() if $child;
-my (undef, undef, $user, $system) = times;
+my $ending = $started ? ending() : "failed $failure";
 flush_screen() if $started and $master;
 remove_temp_folders();
-tell_jvm($started ? "ended $status " . int(1000 * ($user + $system)) : "failed $failure");
+tell_jvm($started ? "ended $ending" : $ending);
 exit 0;
+
+sub ending {
+    my (undef, undef, $user, $system) = times;
+    return "$status " . int(1000 * ($user + $system));
+}
 
 sub connect_to_jvm {
     socket($control, AF_UNIX, SOCK_STREAM, 0) or die "socket: $!\n";
@@ -66,7 +71,7 @@ sub receive_plan {
     read_orders() until $stopping or (length $orders >= 4 and length $orders >= 4 + unpack 'N', $orders);
     die "the JVM has gone\n" if $stopping;
     my $plan = substr $orders, 0, 4 + unpack('N', $orders), '';
-    my ($directory, $new_session, $columns, $rows, $count, @rest) = split /\0/, substr($plan, 4), -1;
+    ($keeps_jobs, my ($directory, $new_session, $columns, $rows, $count, @rest)) = split /\0/, substr($plan, 4), -1;
     my %environment = splice @rest, 0, 2 * $count;
     return ($directory, $new_session, $columns, $rows, \%environment, \@rest);
 }
@@ -184,8 +189,8 @@ sub obey {
     my ($verb, @words) = split ' ', $_[0];
     if ($verb eq 'kill') { $stopping = 1 }
     elsif ($verb eq 'resize') { resize(@words) }
-    elsif (defined $status) { return }
     elsif ($verb eq 'terminate') { $terminating = 1; my @tree = tree(); kill $_, @tree for qw(TERM CONT) }
+    elsif (defined $status) { return }
     elsif ($verb eq 'signal') { kill $words[0], $child }
     elsif ($verb eq 'signal-group') { kill $words[0], $own_group ? -$child : tree() }
 }
@@ -195,6 +200,22 @@ sub grant_grace {
     require Time::HiRes;
     my $deadline = Time::HiRes::time() + 2;
     serve() while !$stopping and Time::HiRes::time() < $deadline and tree();
+}
+
+# The tree is listed anew only when all who were in it have gone, since that takes a process.
+sub await_jobs {
+    my @jobs = $stopping ? () : tree();
+    return unless @jobs;
+    if ($master) {
+        flush_screen();
+        $screen_open = 1;
+    }
+    tell_jvm('jobs ' . ending());
+    for (my $round = 1; @jobs and !$stopping; $round++) {
+        serve();
+        return grant_grace() if $terminating;
+        @jobs = tree() if $round % 20 == 0 or !grep { kill 0, $_ } @jobs;
+    }
 }
 
 sub tree {

@@ -6,6 +6,7 @@ import dev.fence.rules.Rules;
 import dev.fence.rules.file.PathContext;
 import dev.fence.spi.Backend;
 import dev.fence.spi.Launch;
+import dev.fence.spi.OpenSession;
 import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Running;
 import java.io.IOException;
@@ -96,5 +97,10 @@ public final class StandInBackend implements Backend {
   @Override
   public Running start(Launch launch) {
     return real.start(launch);
+  }
+
+  @Override
+  public OpenSession open(Launch opening) {
+    return real.open(opening);
   }
 }

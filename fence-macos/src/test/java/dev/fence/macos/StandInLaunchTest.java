@@ -13,6 +13,7 @@ import dev.fence.Protection;
 import dev.fence.Result;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
+import dev.fence.Session;
 import dev.fence.Violation;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -26,6 +27,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -366,5 +368,56 @@ class StandInLaunchTest {
     ProfileReader profile = new ProfileReader(text);
     assertThat(profile.allowsFile("file-write-data", "/a.test/x")).isTrue();
     assertThat(profile.allowsFile("file-write-data", "/b.test/x")).isFalse();
+  }
+
+  @Test
+  void sessionKeepsJobsAndTempFilesUntilItIsClosed() throws Exception {
+    String job;
+    try (Sandbox sandbox = quiet().build();
+        Session session = sandbox.openSession()) {
+      Result first =
+          session.run(
+              Command.shell("sleep 60 & echo $! > $TMPDIR/job; head -c 200000 /dev/zero; exit 3"));
+      job = session.run(Command.shell("cat $TMPDIR/job")).stdout();
+      Result late = session.run(Command.shell("sleep 60").timeout(Duration.ofMillis(50)));
+
+      assertThat(first.exitCode()).isEqualTo(3);
+      assertThat(first.stdoutBytes()).hasSize(200_000);
+      assertThat(late.timedOut()).isTrue();
+      assertThat(runs(job)).isTrue();
+      assertThatThrownBy(() -> session.commandLine(List.of("true")))
+          .hasMessageContaining("Session.start");
+    }
+    assertThat(runs(job)).isFalse();
+  }
+
+  @Test
+  void destroyEndsTheJobsOfASessionsCommand() throws Exception {
+    try (Sandbox sandbox = quiet().build();
+        Session session = sandbox.openSession()) {
+      SandboxedProcess process = session.start(Command.shell("sleep 60 & echo $!"));
+      String job = process.result().stdout();
+      assertThat(runs(job)).isTrue();
+
+      process.destroy();
+
+      await(() -> !runs(job));
+    }
+  }
+
+  @Test
+  void askedCommandInAScriptIsAskedAboutBeforeLaunch() {
+    Sandbox.Builder builder = quiet().askCommand("uname");
+    Command script = Command.shell("echo ran; uname");
+
+    Result yes =
+        builder
+            .onAskedCommand(argv -> CompletableFuture.completedFuture(argv.equals(script.argv())))
+            .run(script);
+    Result no =
+        builder.onAskedCommand(argv -> CompletableFuture.completedFuture(false)).run(script);
+
+    assertThat(yes.stdout()).startsWith("ran");
+    assertThat(no.exitCode()).isEqualTo(126);
   }
 }

@@ -34,17 +34,24 @@ public final class JsonWriter {
             .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
             .withObjectEmptySeparator("")
             .withArrayEmptySeparator("");
+    return format(
+            content,
+            new DefaultPrettyPrinter(separators)
+                .withObjectIndenter(indenter)
+                .withArrayIndenter(indenter))
+        + "\n";
+  }
+
+  /** Returns a document with no line break at its end, and without a layout none within it. */
+  static String format(Content content, @Nullable DefaultPrettyPrinter layout) {
     StringWriter text = new StringWriter();
     try (JsonGenerator out = JsonReader.FACTORY.createGenerator(text)) {
-      out.setPrettyPrinter(
-          new DefaultPrettyPrinter(separators)
-              .withObjectIndenter(indenter)
-              .withArrayIndenter(indenter));
+      out.setPrettyPrinter(layout);
       content.writeTo(out);
     } catch (IOException impossibleInMemory) {
       throw new UncheckedIOException(impossibleInMemory);
     }
-    return escapeUnprintable(text + "\n");
+    return escapeUnprintable(text.toString());
   }
 
   private static void write(@Nullable Object value, JsonGenerator out) throws IOException {

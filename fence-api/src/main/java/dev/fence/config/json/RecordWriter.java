@@ -18,4 +18,9 @@ public final class RecordWriter {
   public static String write(Record document) {
     return JsonWriter.format(out -> MAPPER.writeValue(out, document));
   }
+
+  /** Returns the same on one line, for JSON Lines. */
+  public static String writeLine(Record document) {
+    return JsonWriter.format(out -> MAPPER.writeValue(out, document), null);
+  }
 }

@@ -43,7 +43,7 @@ public final class Dialer {
   private final Set<DialAttempt> unsettled = new HashSet<>();
   private final Set<Integer> ownPorts = new HashSet<>();
   private final Egress egress;
-  private final HostRules rules;
+
   private final Duration timeout;
   private final EventLoop loop;
   private final Consumer<Runnable> onLoop;
@@ -61,7 +61,7 @@ public final class Dialer {
       Function<String, List<InetAddress>> resolver,
       Consumer<Runnable> onLoop) {
     this.egress = egress;
-    this.rules = egress.hosts();
+
     this.timeout = timeout;
     this.loop = loop;
     this.onLoop = onLoop;
@@ -151,6 +151,7 @@ public final class Dialer {
     final Endpoint target;
     final Traffic traffic;
     final boolean unlisted;
+    final HostRules rules = egress.hosts();
 
     Dial(DialAttempt link, Endpoint target, Traffic traffic) {
       this.link = link;

@@ -5,22 +5,46 @@ import dev.fence.policy.Settings;
 import dev.fence.policy.Verdict;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which programs may run, and what {@code ssh} may do. Immutable. */
 public final class CommandRules {
   private static final Verdict NO_RULE = Verdict.allow("default (no command rule)");
 
   private final Denials denials;
-  private final SshRules ssh;
+  private final @Nullable SshRules ssh;
+  private final List<String> exceptions;
+  private final @Nullable CommandRules questions;
 
-  private CommandRules(Settings settings) {
-    denials = Denials.local(settings);
+  /** Takes the allow rules that may lift a denial. Any allow rule lifts a question. */
+  private CommandRules(Settings settings, List<String> exceptions) {
+    this.exceptions = exceptions;
+    denials =
+        Denials.local(settings.without(Key.ALLOW_COMMANDS).with(Key.ALLOW_COMMANDS, exceptions));
     ssh = new SshRules(settings, denials);
+    questions = settings.has(Key.ASK_COMMANDS) ? new CommandRules(Denials.asked(settings)) : null;
+  }
+
+  private CommandRules(Denials asked) {
+    denials = asked;
+    ssh = null;
+    exceptions = List.of();
+    questions = null;
   }
 
   /** Compiles the command and SSH settings. */
   public static CommandRules of(Settings settings) {
-    return new CommandRules(settings);
+    return new CommandRules(settings, settings.list(Key.ALLOW_COMMANDS));
+  }
+
+  /** Compiles settings that extend these, whose further allow rules lift no denial. */
+  public CommandRules extendedTo(Settings settings) {
+    return new CommandRules(settings, exceptions);
+  }
+
+  /** Returns rules that refuse just what has to be asked about, or null if nothing has. */
+  public @Nullable CommandRules questions() {
+    return questions;
   }
 
   public static void validate(Key key, String value) {
@@ -33,7 +57,7 @@ public final class CommandRules {
 
   /** Returns whether no exec could be refused. */
   public boolean isEmpty() {
-    return denials.isEmpty() && !ssh.isActive();
+    return denials.isEmpty() && (ssh == null || !ssh.isActive()) && questions == null;
   }
 
   /**
@@ -79,7 +103,9 @@ public final class CommandRules {
 
   private Optional<Verdict> judge(List<CommandReading> calls) {
     Optional<Verdict> local = denials.judge(calls);
-    return local.isPresent() && !local.get().allowed() ? local : ssh.judge(calls).or(() -> local);
+    return ssh == null || (local.isPresent() && !local.get().allowed())
+        ? local
+        : ssh.judge(calls).or(() -> local);
   }
 
   private static Ruling unreadable(RuntimeException cause, String line) {

@@ -39,6 +39,17 @@ public final class Denials {
     return new Denials(denials, parse(settings, Key.ALLOW_COMMANDS));
   }
 
+  /** Compiles the rules that ask. Their verdict is the one for when nobody can be asked. */
+  static Denials asked(Settings settings) {
+    List<Denial> questions = new ArrayList<>();
+    for (CommandRule rule : parse(settings, Key.ASK_COMMANDS)) {
+      String remedy = "run it where somebody can be asked (onAskedCommand, --ask)";
+      questions.add(
+          new Denial(rule, Verdict.needsSetting("askCommand(" + rule.text() + ")", remedy)));
+    }
+    return new Denials(questions, parse(settings, Key.ALLOW_COMMANDS));
+  }
+
   static List<CommandRule> parse(Settings settings, Key key) {
     List<CommandRule> rules = new ArrayList<>();
     for (String text : settings.list(key)) {

@@ -9,8 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -56,7 +58,15 @@ public final class FileRules {
   /** Shared by all the resolutions of one policy. */
   private final AtomicReference<@Nullable FileRules> newest;
 
+  /** Where each grant led when it was first resolved, by its key and text. */
+  private final Map<String, List<PathRule>> resolvedGrants;
+
   public FileRules(Settings settings, PathContext around) {
+    this(settings, around, null);
+  }
+
+  private FileRules(Settings settings, PathContext around, @Nullable FileRules earlier) {
+    resolvedGrants = new HashMap<>(earlier == null ? Map.of() : earlier.resolvedGrants);
     this.around = around;
     roots = new TreeSet<>();
     letterCase = new LetterCase();
@@ -64,10 +74,62 @@ public final class FileRules {
     boolean strict = settings.flag(Key.STRICT_DENY_READ);
     readsByDefault = !strict && !settings.flag(Key.DEFAULT_DENY_READ);
     allSockets = settings.flag(Key.ALLOW_ALL_UNIX_SOCKETS);
-    protectedPaths = new ProtectedPaths(settings);
+    protectedPaths = earlier == null ? new ProtectedPaths(settings) : earlier.protectedPaths;
     devices = new Devices(settings, around);
 
     List<PathRule> writable = resolve("allowWrite", settings, Key.ALLOW_WRITE);
+    String gitFlags =
+        settings.flag(Key.ALLOW_GIT_DIRECTORY) + " " + settings.flag(Key.ALLOW_GIT_WORKTREE);
+    writable.addAll(
+        resolvedGrants.computeIfAbsent(gitFlags, unknown -> gitGrants(settings, writable)));
+    writable.forEach(rule -> roots.add(rule.base()));
+    List<PathRule> readable = new ArrayList<>(writable);
+    readable.addAll(resolve("allowRead", settings, Key.ALLOW_READ));
+    readable.addAll(resolve("allowExecute", settings, Key.ALLOW_EXECUTE));
+
+    writeGrants = new PathRules(writable, List.of(), letterCase::isIgnoredIn);
+    readGrants = new PathRules(readable, List.of(), letterCase::isIgnoredIn);
+    systemPaths = new PathRules(readsByDefault || strict ? List.of() : SystemPaths.rules());
+    sockets = new PathRules(resolve("allowUnixSocket", settings, Key.ALLOW_UNIX_SOCKETS));
+    restrictions =
+        new Restrictions(
+            settings,
+            around,
+            roots,
+            protectedPaths,
+            letterCase,
+            earlier == null ? null : earlier.restrictions);
+  }
+
+  private FileRules(FileRules last, Restrictions restrictions) {
+    this.restrictions = restrictions;
+    around = last.around;
+    resolvedGrants = last.resolvedGrants;
+    readsByDefault = last.readsByDefault;
+    allSockets = last.allSockets;
+    writeGrants = last.writeGrants;
+    readGrants = last.readGrants;
+    systemPaths = last.systemPaths;
+    sockets = last.sockets;
+    roots = last.roots;
+    letterCase = last.letterCase;
+    protectedPaths = last.protectedPaths;
+    devices = last.devices;
+    newest = last.newest;
+  }
+
+  private List<PathRule> resolve(String verb, Settings settings, Key key) {
+    List<PathRule> rules = new ArrayList<>();
+    for (String text : settings.list(key)) {
+      rules.addAll(
+          resolvedGrants.computeIfAbsent(
+              key + " " + text, unknown -> PathRule.resolve(verb, List.of(text), around)));
+    }
+    return rules;
+  }
+
+  private List<PathRule> gitGrants(Settings settings, List<PathRule> written) {
+    List<PathRule> writable = new ArrayList<>(written);
     if (settings.flag(Key.ALLOW_GIT_DIRECTORY)) {
       GitDirectories.of(around.directory(), around.home())
           .filter(
@@ -83,36 +145,27 @@ public final class FileRules {
           .toList()
           .forEach(common -> writable.add(PathRule.literal("allowGitWorktree()", common)));
     }
-    writable.forEach(rule -> roots.add(rule.base()));
-    List<PathRule> readable = new ArrayList<>(writable);
-    readable.addAll(resolve("allowRead", settings, Key.ALLOW_READ));
-    readable.addAll(resolve("allowExecute", settings, Key.ALLOW_EXECUTE));
 
-    writeGrants = new PathRules(writable, List.of(), letterCase::isIgnoredIn);
-    readGrants = new PathRules(readable, List.of(), letterCase::isIgnoredIn);
-    systemPaths = new PathRules(readsByDefault || strict ? List.of() : SystemPaths.rules());
-    sockets = new PathRules(resolve("allowUnixSocket", settings, Key.ALLOW_UNIX_SOCKETS));
-    restrictions = new Restrictions(settings, around, roots, protectedPaths, letterCase, null);
+    return List.copyOf(writable.subList(written.size(), writable.size()));
   }
 
-  private FileRules(FileRules last, Restrictions restrictions) {
-    this.restrictions = restrictions;
-    around = last.around;
-    readsByDefault = last.readsByDefault;
-    allSockets = last.allSockets;
-    writeGrants = last.writeGrants;
-    readGrants = last.readGrants;
-    systemPaths = last.systemPaths;
-    sockets = last.sockets;
-    roots = last.roots;
-    letterCase = last.letterCase;
-    protectedPaths = last.protectedPaths;
-    devices = last.devices;
-    newest = last.newest;
+  /**
+   * Returns the rules for settings that extend these. The grants so far stay where they led, since
+   * a command may have put symlinks in their way.
+   */
+  public FileRules extendedTo(Settings settings, List<String> morePolicyFiles) {
+    List<String> files =
+        Stream.concat(around.policyFiles().stream(), morePolicyFiles.stream()).distinct().toList();
+    return new FileRules(
+        settings,
+        new PathContext(around.directory(), around.home(), files, around.tempSpace()),
+        current());
   }
 
-  private List<PathRule> resolve(String verb, Settings settings, Key key) {
-    return PathRule.resolve(verb, settings.list(key), around);
+  /** Returns whether one of these grants opens a path that earlier rules forbid reading. */
+  public boolean reopens(Key key, String text, FileRules earlier) {
+    return resolvedGrants.getOrDefault(key + " " + text, List.of()).stream()
+        .anyMatch(grant -> earlier.current().checkRead(RealPath.plain(grant.base())).explicit());
   }
 
   /**

@@ -2,7 +2,6 @@ package dev.fence.linux.dns;
 
 import dev.fence.policy.Verdict;
 import dev.fence.rules.host.Host;
-import dev.fence.rules.host.HostRules;
 import dev.fence.spi.Egress;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -31,7 +30,7 @@ public final class Names {
   private record Local(List<String> ownName, List<String> suffixes) {}
 
   private final Egress egress;
-  private final HostRules rules;
+
   private final ResolverFiles files;
   private final StandIns standIns = new StandIns();
   private final Map<String, Lookup> recent = new LinkedHashMap<>();
@@ -45,7 +44,7 @@ public final class Names {
 
   Names(Egress egress, ResolverFiles files) {
     this.egress = egress;
-    this.rules = egress.hosts();
+
     this.files = files;
   }
 
@@ -57,7 +56,8 @@ public final class Names {
   /** Returns whether resolvers ask the server at this address, and no rule is about it. */
   public boolean standsInFor(InetAddress server) {
     Host host = Host.of(server);
-    return files.nameservers().contains(plain(server)) && (host.isLocal() || !rules.mentions(host));
+    return files.nameservers().contains(plain(server))
+        && (host.isLocal() || !egress.hosts().mentions(host));
   }
 
   /** Returns whether an address is in the block that stand-ins come from. */
@@ -72,7 +72,12 @@ public final class Names {
   }
 
   /** Returns the answer to a packet, or null if it is malformed and to be dropped. */
-  public synchronized byte @Nullable [] answer(byte[] packet) {
+  public byte @Nullable [] answer(byte[] packet) {
+    return answer(packet, egress);
+  }
+
+  /** Answers one command of a session, to which a refusal is then reported. */
+  public synchronized byte @Nullable [] answer(byte[] packet, Egress asker) {
     Query query = Query.parse(packet);
     if (query == null) {
       return null;
@@ -93,7 +98,7 @@ public final class Names {
       return query.resolvesTo(standIns.addressOf(name));
     }
     if (!isGuess(name) && beginsLookup(name, query)) {
-      egress.refused(name, 0, verdict, 0, "");
+      asker.refused(name, 0, verdict, 0, "");
     }
     return query.noSuchName();
   }
@@ -101,7 +106,8 @@ public final class Names {
   /** A name below localhost that is mapped needs a stand-in, or the mapping would be lost. */
   private boolean isThisMachine(Host host) {
     return host.text().equals("localhost")
-        || ((host.isLocalName() || local().ownName().contains(host.text())) && !rules.maps(host));
+        || ((host.isLocalName() || local().ownName().contains(host.text()))
+            && !egress.hosts().maps(host));
   }
 
   /**
@@ -117,31 +123,32 @@ public final class Names {
 
   private boolean isMeantInFull(Host full, Host bare) {
     // The host's resolver would put the suffix back, so a denied name must never lose it.
-    if (rules.names(full) || isDeniedByName(full)) {
+    if (egress.hosts().names(full) || isDeniedByName(full)) {
       return true;
     }
-    if (rules.mentions(bare) || isThisMachine(bare)) {
+    if (egress.hosts().mentions(bare) || isThisMachine(bare)) {
       return false;
     }
     // Under *.corp.example, example.org.corp.example is a guess, if example.org may be reached.
     return !bare.text().contains(".")
-        || (rules.mentions(full) && !egress.screen(bare.text(), 0).allowed());
+        || (egress.hosts().mentions(full) && !egress.screen(bare.text(), 0).allowed());
   }
 
   private boolean isDeniedByName(Host host) {
-    return rules.mentions(host) && rules.check(host.text(), 0).explicit();
+    return egress.hosts().mentions(host) && egress.hosts().check(host.text(), 0).explicit();
   }
 
   /** Returns whether the resolver is on its way to an allowed name, by another suffix or none. */
   private boolean isGuess(String name) {
     String stem = stem(name);
     Host bare = Host.parse(stem);
-    if (bare != null && rules.mentions(bare) && rules.check(stem, 0).allowed()) {
+    if (bare != null && egress.hosts().mentions(bare) && egress.hosts().check(stem, 0).allowed()) {
       return true;
     }
     return !stem.contains(".")
-        && !rules.check(name, 0).explicit()
-        && local().suffixes().stream().anyMatch(end -> rules.check(stem + "." + end, 0).allowed());
+        && !egress.hosts().check(name, 0).explicit()
+        && local().suffixes().stream()
+            .anyMatch(end -> egress.hosts().check(stem + "." + end, 0).allowed());
   }
 
   private String stem(String name) {
@@ -196,15 +203,15 @@ public final class Names {
       hostsFile = files.namesByAddress();
     }
     String granted = literal;
-    Verdict own = rules.check(literal, port);
+    Verdict own = egress.hosts().check(literal, port);
     for (String name : hostsFile.getOrDefault(plain, List.of())) {
       Host host = new Host(name, null);
-      if (!rules.mentions(host)) {
+      if (!egress.hosts().mentions(host)) {
         continue;
       }
-      Verdict verdict = rules.check(name, port);
+      Verdict verdict = egress.hosts().check(name, port);
       // Which of an address's names was meant cannot be told, so a deny of any of them holds.
-      if (verdict.explicit() || rules.mapping(host, port).isPresent()) {
+      if (verdict.explicit() || egress.hosts().mapping(host, port).isPresent()) {
         return name;
       }
       if (verdict.allowed() && !own.allowed() && granted.equals(literal)) {

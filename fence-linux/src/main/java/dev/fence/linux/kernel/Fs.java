@@ -175,8 +175,17 @@ public final class Fs {
 
   /** Gets an O_PATH descriptor for a path below a root, refusing every symlink on the way. */
   public static int locate(int root, String path) {
+    return openInRoot(root, path, RESOLVE_NO_SYMLINKS);
+  }
+
+  /** Gets an O_PATH descriptor for what a path leads to for a process that has this root. */
+  public static int follow(int root, String path) {
+    return openInRoot(root, path, 0);
+  }
+
+  private static int openInRoot(int root, String path, int resolve) {
     try (Arena arena = Arena.open()) {
-      long how = arena.longs(O_PATH | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS | RESOLVE_IN_ROOT);
+      long how = arena.longs(O_PATH | O_CLOEXEC, 0, resolve | RESOLVE_IN_ROOT);
       return (int) Sys.call(Syscall.OPENAT2, root, arena.string(path), how, 24);
     }
   }

@@ -6,6 +6,9 @@ import java.util.List;
 public final class Ioctl {
   public static final int TIOCSTI = 0x5412;
   public static final int TIOCLINUX = 0x541c;
+  public static final int TIOCGPGRP = 0x540f;
+  public static final int TCGETS = 0x5401;
+  public static final int FIONREAD = 0x541b;
   public static final int TIOCGPTPEER = 0x5441;
   public static final int FIOSETOWN = 0x8901;
   public static final int SIOCSPGRP = 0x8902;

@@ -31,6 +31,7 @@ public final class Net {
   public static final int SO_ERROR = 4;
   public static final int SO_REUSEPORT = 15;
   public static final int SO_PASSCRED = 16;
+  public static final int SO_PEERCRED = 17;
   public static final int SO_SNDTIMEO = 21;
   public static final int SO_PEERNAME = 28;
   public static final int SO_DOMAIN = 39;

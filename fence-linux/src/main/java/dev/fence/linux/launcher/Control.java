@@ -2,6 +2,7 @@ package dev.fence.linux.launcher;
 
 import dev.fence.linux.kernel.Arena;
 import dev.fence.linux.kernel.Envelope;
+import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Net;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
@@ -27,7 +28,11 @@ public final class Control implements AutoCloseable {
     COMMAND,
     STARTED,
     FAILED,
-    EXITED
+    EXITED,
+    SPAWN,
+    STREAM,
+    LEND_TERMINAL,
+    JOBS_REMAIN
   }
 
   /**
@@ -36,7 +41,12 @@ public final class Control implements AutoCloseable {
    * @param fd the descriptor that came with it, or -1
    * @param sender the sending process's id as the host sees it
    */
-  public record Message(Type type, int a, long b, long c, String text, int fd, int sender) {}
+  public record Message(Type type, int a, long b, long c, String text, int fd, int sender) {
+    /** Returns its descriptor. The kernel drops one that the receiver has no room for. */
+    public int attached() {
+      return Errno.check(fd < 0 ? -Errno.EMFILE : fd);
+    }
+  }
 
   private static final int MESSAGE_SIZE = 256;
   private static final int TEXT_OFFSET = 24;

@@ -30,7 +30,12 @@ public final class LaunchPlan {
     TEMP_FOLDER,
     READ_ONLY,
     TERMINAL,
-    ADOPT_TERMINAL
+    ADOPT_TERMINAL,
+    SESSION,
+    JOIN,
+    SESSION_TEMP,
+    STAGE,
+    KEEP_JOBS
   }
 
   private static final int HEADER_SIZE = 16;

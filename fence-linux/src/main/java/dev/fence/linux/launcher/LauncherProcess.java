@@ -15,15 +15,18 @@ import dev.fence.text.Text;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.File;
-import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The process that this JVM starts, and the command's standard streams.
@@ -36,24 +39,48 @@ public final class LauncherProcess implements AutoCloseable {
   public static final long PATIENCE_MILLIS = 10_000;
 
   private static final int FIRST_FREE_FD = 4;
+  private static final Launch.Inherited THIS_JVM = new Launch.Inherited(0, 1, 2, false);
 
   public final Control control;
   private final Cleanup ours = new Cleanup();
+
+  /** Its id, or -1 in a session, where it is no child of this JVM. */
   public final int pid;
+
   private final int handle;
+  private final boolean forked;
+  private final Map<Integer, CountedPipe> outputs = new HashMap<>();
   public OutputStream stdin = OutputStream.nullOutputStream();
   public InputStream stdout = InputStream.nullInputStream();
   public InputStream stderr = InputStream.nullInputStream();
 
-  public LauncherProcess(Launch.Stdio stdio) {
+  /**
+   * Starts a launcher.
+   *
+   * @param parent the session's process that is to fork it, or null to make it a child of this JVM
+   */
+  public LauncherProcess(Launch.Stdio stdio, @Nullable SessionProcess parent) {
+    forked = parent != null;
     try (Cleanup theirs = new Cleanup()) {
       int[] ends = Net.pair(Net.SOCK_SEQPACKET);
       control = ours.add(new Control(ends[0]));
       int connection = handOver(ends[1], theirs);
-      int in = input(stdio.input(), theirs);
-      int out = output(stdio.output(), 1, theirs, pipe -> stdout = pipe);
-      int err = stdio.mergeError() ? out : output(stdio.error(), 2, theirs, pipe -> stderr = pipe);
-      pid = Spawn.start(LauncherFile.path(), List.of("fence-launcher"), in, out, err, connection);
+      Launch.Inherited own = Objects.requireNonNullElse(stdio.inherited(), THIS_JVM);
+      int in = input(stdio.input(), own.input(), theirs);
+      int out = output(stdio.output(), 1, own.output(), theirs, pipe -> stdout = pipe);
+      int err =
+          stdio.mergeError()
+              ? out
+              : output(stdio.error(), 2, own.error(), theirs, pipe -> stderr = pipe);
+      if (parent == null) {
+        pid = Spawn.start(LauncherFile.path(), List.of("fence-launcher"), in, out, err, connection);
+      } else {
+        pid = -1;
+        for (int stream : new int[] {in, out, err}) {
+          require(control.send(Control.Type.STREAM, 0, 0, stream));
+        }
+        require(parent.control().send(Control.Type.SPAWN, 0, 0, connection));
+      }
     } catch (IOException e) {
       ours.close();
       throw new SandboxException(
@@ -62,12 +89,33 @@ public final class LauncherProcess implements AutoCloseable {
       ours.close();
       throw e;
     }
-    handle = (int) Sys.call(Syscall.PIDFD_OPEN, pid, 0);
+    handle = forked ? -1 : (int) Sys.call(Syscall.PIDFD_OPEN, pid, 0);
   }
 
-  private int input(Redirect redirect, Cleanup theirs) throws IOException {
+  private static void require(boolean sent) {
+    if (!sent) {
+      throw new SandboxException(
+          SandboxException.Reason.FAILED,
+          "The session's process does not answer. Open a new session.");
+    }
+  }
+
+  /** Gives the launcher its instructions. */
+  public void send(LaunchPlan plan) {
+    int file = Fs.sealedFile("fence-plan", plan.toBytes(), false);
+    control.send(Control.Type.PLAN, 0, 0, file);
+    Sys.close(file);
+  }
+
+  /** Returns how much a session's command has written to the pipe of its descriptor 1 or 2. */
+  public long written(int stream) {
+    CountedPipe pipe = outputs.get(stream);
+    return pipe == null ? 0 : pipe.written();
+  }
+
+  private int input(Redirect redirect, int own, Cleanup theirs) throws IOException {
     if (redirect.type() != Redirect.Type.PIPE) {
-      return redirect.file() == null ? 0 : open(redirect.file(), Fs.O_RDONLY, theirs);
+      return redirect.file() == null ? own : open(redirect.file(), Fs.O_RDONLY, theirs);
     }
     int[] ends = Fs.pipe();
     Sys.closeWith(theirs, ends[1]);
@@ -76,7 +124,8 @@ public final class LauncherProcess implements AutoCloseable {
     return read;
   }
 
-  private int output(Redirect redirect, int own, Cleanup theirs, Consumer<InputStream> onPipe)
+  private int output(
+      Redirect redirect, int number, int own, Cleanup theirs, Consumer<InputStream> onPipe)
       throws IOException {
     if (redirect.type() != Redirect.Type.PIPE) {
       int flags =
@@ -86,12 +135,13 @@ public final class LauncherProcess implements AutoCloseable {
       return redirect.file() == null ? own : open(redirect.file(), flags, theirs);
     }
     int[] ends = Fs.pipe();
-    Sys.closeWith(theirs, ends[0]);
-    int write = handOver(ends[1], theirs);
-    PipeInput pipe = new PipeInput(new FileInputStream(Fs.pathOf(ends[0])));
+    Sys.closeWith(theirs, ends[1]);
+    CountedPipe counted = new CountedPipe(ends[0]);
+    outputs.put(number, counted);
+    PipeInput pipe = new PipeInput(counted);
     ours.add(pipe::end);
     onPipe.accept(new BufferedInputStream(pipe));
-    return write;
+    return aboveStreams(ends[1], theirs);
   }
 
   private static int open(File file, int flags, Cleanup theirs) {
@@ -103,9 +153,12 @@ public final class LauncherProcess implements AutoCloseable {
     return handOver(fd, theirs);
   }
 
-  /** A low number could be overwritten in the child before its turn to be copied. */
   static int handOver(int fd, Cleanup theirs) {
-    Sys.closeWith(theirs, fd);
+    return aboveStreams(Sys.closeWith(theirs, fd), theirs);
+  }
+
+  /** A low number could be overwritten in the child before its turn to be copied. */
+  private static int aboveStreams(int fd, Cleanup theirs) {
     return fd >= FIRST_FREE_FD ? fd : Sys.closeWith(theirs, Fs.duplicate(fd, FIRST_FREE_FD));
   }
 
@@ -129,7 +182,9 @@ public final class LauncherProcess implements AutoCloseable {
             == 0) {
       kill();
     }
-    Sys.call(Syscall.WAIT4, pid, 0);
+    if (!forked) {
+      Sys.call(Syscall.WAIT4, pid, 0);
+    }
     Sys.close(handle);
     ours.close();
   }

@@ -164,6 +164,14 @@ public final class Limiter implements AutoCloseable {
     return judge.explain(exit);
   }
 
+  /** Explains the end of one command of several, and goes on watching the others. */
+  public synchronized Running.Exit explainSoFar(Running.Exit exit) {
+    if (!closed && limits.disk() > 0) {
+      judge.check();
+    }
+    return judge.explain(exit);
+  }
+
   /** Ends the watch, and returns once it no longer looks at the command. */
   public synchronized void stopWatching() {
     closed = true;

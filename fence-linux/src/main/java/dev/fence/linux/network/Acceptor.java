@@ -7,7 +7,7 @@ import dev.fence.linux.kernel.Sys;
 import java.util.function.Consumer;
 
 /** Accepts connections on the event loop. */
-final class Acceptor {
+public final class Acceptor implements AutoCloseable {
   private static final long BACK_OFF_MILLIS = 100;
 
   private final EventLoop loop;
@@ -15,7 +15,7 @@ final class Acceptor {
   private final Consumer<Net.Accepted> handler;
 
   /** Takes ownership of a non-blocking listener, and starts to accept. */
-  Acceptor(EventLoop loop, int fd, Consumer<Net.Accepted> handler) {
+  public Acceptor(EventLoop loop, int fd, Consumer<Net.Accepted> handler) {
     this.loop = loop;
     this.fd = fd;
     this.handler = handler;
@@ -48,7 +48,8 @@ final class Acceptor {
     }
   }
 
-  void close() {
+  @Override
+  public void close() {
     Sys.close(fd);
   }
 }

@@ -99,6 +99,10 @@ public final class ConnectRedirector implements AutoCloseable {
     proxyPorts.add(port);
   }
 
+  Set<Integer> proxyPorts() {
+    return proxyPorts;
+  }
+
   public boolean isProxyPort(int port) {
     return proxyPorts.contains(port);
   }
@@ -116,10 +120,10 @@ public final class ConnectRedirector implements AutoCloseable {
   }
 
   public long connectToProxy(TrappedCall call, Socket socket) {
-    if (!ownNetwork) {
+    if (!ownNetwork || address == null) {
       return connectTo(call, socket, fd -> relay().serveProxyClient(fd));
     }
-    return socket.connect(socket.formOf(requireNonNull(address)));
+    return socket.connect(socket.formOf(address));
   }
 
   /** Connects a socket to a service of ours, which takes ownership of the other end. */

@@ -3,15 +3,18 @@ package dev.fence.linux.network;
 import dev.fence.linux.dns.Names;
 import dev.fence.linux.kernel.Net;
 import dev.fence.linux.kernel.SockAddr;
+import dev.fence.spi.Egress;
 import java.nio.ByteBuffer;
 
 /** One TCP connection to the name service, on which each message follows its length. */
 final class DnsStream {
   private final int fd;
   private final Names names;
+  private final Egress asker;
   private final ByteBuffer unread = ByteBuffer.allocate(Short.BYTES + NameService.MAX_QUERY);
 
-  DnsStream(int fd, Names names) {
+  DnsStream(int fd, Names names, Egress asker) {
+    this.asker = asker;
     this.fd = fd;
     this.names = names;
   }
@@ -27,7 +30,7 @@ final class DnsStream {
         && unread.remaining() >= Short.BYTES + unread.getChar(unread.position())) {
       byte[] query = new byte[unread.getChar()];
       unread.get(query);
-      byte[] answer = names.answer(query);
+      byte[] answer = names.answer(query, asker);
       if (answer == null || !send(answer)) {
         return false;
       }

@@ -1,6 +1,7 @@
 package dev.fence.linux.network;
 
 import dev.fence.linux.dns.Names;
+import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.EventLoop;
 import dev.fence.linux.kernel.Net;
 import dev.fence.linux.kernel.SockAddr;
@@ -11,6 +12,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Answers the command's DNS queries, whichever server they were meant for. */
@@ -24,17 +26,35 @@ public final class NameService implements AutoCloseable {
   private final Set<Integer> streams = new HashSet<>();
   private final DivertedQueries diverted = new DivertedQueries();
   private final Names names;
+  private final Egress egress;
+
+  /** What answers the datagrams, if this is for one command of a session. */
+  private final @Nullable NameService session;
+
   private final EventLoop loop;
 
   /** On a shared network anyone can send here, so only the command's own ports get an answer. */
   private final @Nullable OwnPorts clients;
 
+  /** In a session, the command that last asked from each port. */
+  private final Map<Integer, NameService> askers = new ConcurrentHashMap<>();
+
   private @Nullable InetSocketAddress fallback;
 
   NameService(Egress egress, EventLoop loop, @Nullable OwnPorts clients) {
     this.names = new Names(egress);
+    this.egress = egress;
+    session = null;
     this.loop = loop;
     this.clients = clients;
+  }
+
+  NameService(NameService session, Egress egress, EventLoop loop) {
+    this.session = session;
+    this.egress = egress;
+    this.loop = loop;
+    names = session.names;
+    clients = session.clients;
   }
 
   /** Takes ownership of a bound socket, and serves on it. */
@@ -50,13 +70,36 @@ public final class NameService implements AutoCloseable {
    * Returns where a query for this server goes. Some resolvers accept only that server's answer.
    */
   public InetSocketAddress routeFor(InetSocketAddress server) {
+    if (session != null) {
+      return session.routeFor(server);
+    }
     if (sockets.containsKey(server)) {
       return server;
     }
-    return fallback != null
-        ? fallback
-        : serve(
-            Net.serve(Net.SOCK_DGRAM, SockAddr.inet(new InetSocketAddress(SockAddr.LOOPBACK, 0))));
+    return fallback != null ? fallback : serveOnHost();
+  }
+
+  InetSocketAddress serveOnHost() {
+    return serve(
+        Net.serve(Net.SOCK_DGRAM, SockAddr.inet(new InetSocketAddress(SockAddr.LOOPBACK, 0))));
+  }
+
+  /**
+   * Notes that the command's queries will come from a socket. In a session another thread answers
+   * them, so the port has to be known before the first is sent.
+   */
+  public void expectQueries(Socket socket) {
+    if (session == null) {
+      return;
+    }
+    InetSocketAddress unbound = socket.localAddress();
+    if (unbound.getPort() == 0) {
+      Errno.check(Net.bind(socket.fd(), SockAddr.inet(socket.family(), unbound)));
+    }
+    session.askers.put(socket.localAddress().getPort(), this);
+    if (clients != null && !clients.knows(socket)) {
+      clients.add(socket, socket.localAddress());
+    }
   }
 
   /** Returns whether a TCP connection is one to a resolver's server, and so meant for us. */
@@ -71,7 +114,7 @@ public final class NameService implements AutoCloseable {
       return;
     }
     streams.add(fd);
-    DnsStream stream = new DnsStream(fd, names);
+    DnsStream stream = new DnsStream(fd, names, egress);
     loop.watch(
         fd,
         events -> {
@@ -125,7 +168,10 @@ public final class NameService implements AutoCloseable {
     Net.Datagram query = Net.receive(fd, MAX_QUERY, 0);
     if (query != null
         && (clients == null || !clients.on(false, query.from().toInet().getPort()).isEmpty())) {
-      byte[] answer = names.answer(query.data().array());
+      byte[] answer =
+          names.answer(
+              query.data().array(),
+              askers.getOrDefault(query.from().toInet().getPort(), this).egress);
       if (answer != null) {
         Net.send(fd, answer, query.from());
       }
@@ -135,6 +181,9 @@ public final class NameService implements AutoCloseable {
 
   @Override
   public void close() {
+    if (session != null) {
+      session.askers.values().removeIf(this::equals);
+    }
     sockets.values().forEach(Sys::close);
     streams.forEach(Sys::close);
   }

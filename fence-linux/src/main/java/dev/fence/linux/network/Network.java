@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.function.IntConsumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The network side of one command. All but the queries belongs to the event loop's thread. */
 public final class Network implements AutoCloseable {
@@ -32,7 +33,8 @@ public final class Network implements AutoCloseable {
   private final HostCapabilities host;
   private final boolean supervised;
   private final ProcessTree members;
-  private final OwnPorts ports = new OwnPorts();
+  private final OwnPorts ports;
+  private final @Nullable Network session;
   private final CallerSockets sockets;
   private final InsideSockets inside;
   private final NameService names;
@@ -57,6 +59,8 @@ public final class Network implements AutoCloseable {
     this.host = host;
     this.supervised = traps.contains(Trap.SOCKETS);
     this.members = members;
+    session = null;
+    ports = new OwnPorts();
     sockets = new CallerSockets(host.copiesDescriptors(), members, loop);
     names = new NameService(launch.network(), loop, host.namespaces() ? null : ports);
     inside = new InsideSockets(host.namespaces() ? requestSocket : null);
@@ -64,12 +68,49 @@ public final class Network implements AutoCloseable {
     exposed = new ExposedPorts(loop, redirector, supervised ? ports : null, inside);
   }
 
+  /**
+   * Opens the network side of a session's command. The ports and the name service are the
+   * session's. Connections go through a relay of its own, and so are known to be its.
+   */
+  public Network(
+      Network session,
+      Launch launch,
+      ProcessTree members,
+      EventLoop loop,
+      IntConsumer requestSocket) {
+    this.session = session;
+    this.launch = launch;
+    this.members = members;
+    host = session.host;
+    supervised = session.supervised;
+    ports = session.ports;
+    names = new NameService(session.names, launch.network(), loop);
+    inside = new InsideSockets(host.namespaces() ? requestSocket : null);
+    exposed = session.exposed;
+    sockets = new CallerSockets(host.copiesDescriptors(), members, loop);
+    redirector = new ConnectRedirector(launch.network(), loop, sockets, inside, host.namespaces());
+    session.redirector.proxyPorts().forEach(redirector::addProxyPort);
+    variables = launch.network().isOpen() ? session.variables : Map.of();
+  }
+
   /** Opens the host's listeners, and chooses the proxy's ports. */
   public void open() {
     launch.exposed().forEach(exposed::open);
-    if (!launch.network().isOpen()) {
-      return;
+    if (launch.network().isOpen()) {
+      openProxy();
     }
+  }
+
+  /** Opens all that any command of a session may come to need, whatever is granted later. */
+  public void openForSession() {
+    launch.exposed().forEach(exposed::open);
+    openProxy();
+    if (!host.namespaces()) {
+      names.serveOnHost();
+    }
+  }
+
+  private void openProxy() {
     int free = PROXY_PORT_INSIDE;
     if (host.namespaces()) {
       while (exposed.addresses().containsKey(free)
@@ -183,6 +224,14 @@ public final class Network implements AutoCloseable {
 
   @Override
   public void close() {
+    if (session != null) {
+      try (inside;
+          sockets;
+          names) {
+        redirector.close();
+      }
+      return;
+    }
     // Last, since the listener that its calls would be answered on is closed by now.
     try (inside;
         ports;

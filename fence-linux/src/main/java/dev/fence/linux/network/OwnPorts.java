@@ -10,6 +10,7 @@ import dev.fence.linux.kernel.Syscall;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -58,6 +59,7 @@ public final class OwnPorts implements AutoCloseable {
   }
 
   private final Map<Integer, Entry> byInode = new HashMap<>();
+  private final BitSet everListened = new BitSet();
   private int epoll = -1;
   private int pruneAt = 64;
 
@@ -68,6 +70,9 @@ public final class OwnPorts implements AutoCloseable {
     if (byInode.size() > pruneAt) {
       prune();
       pruneAt = Math.max(pruneAt, 2 * byInode.size());
+    }
+    if (!socket.isDatagram()) {
+      everListened.set(asked.getPort());
     }
     int id = (int) socket.inode();
     try (Arena arena = Arena.open()) {
@@ -81,6 +86,10 @@ public final class OwnPorts implements AutoCloseable {
     byInode.put(
         id,
         new Entry(!socket.isDatagram(), asked, socket.localAddress(), !socket.isOnlyIpv6(), v6));
+  }
+
+  public synchronized boolean everListenedOn(int port) {
+    return everListened.get(port);
   }
 
   public synchronized boolean knows(Socket socket) {

@@ -32,7 +32,7 @@ public final class LandlockRules {
   private final Map<String, Listing> split;
   private final long handledFiles;
   private final long handledNetwork;
-  private final long scopes;
+  private long scopes;
 
   /** Plans the ruleset. */
   public LandlockRules(Rules rules, HostCapabilities host, FileBoundary boundary) {
@@ -107,6 +107,11 @@ public final class LandlockRules {
 
   private void grant(String path, long rights) {
     paths.merge(path, rights & handledFiles & ~Landlock.RESOLVE_UNIX, (a, b) -> a | b);
+  }
+
+  /** Leaves signals to the one scope around all the commands of a session. */
+  public void shareSignals() {
+    scopes &= ~Landlock.SCOPE_SIGNAL;
   }
 
   /** Returns struct landlock_ruleset_attr. Old kernels accept the newer fields if they are zero. */

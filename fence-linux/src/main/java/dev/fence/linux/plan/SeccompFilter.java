@@ -220,6 +220,7 @@ public final class SeccompFilter {
           senderOfAnswers();
         }
       }
+      case SESSION -> session(host);
       case PROCESSES -> otherProcesses(host, all.contains(Trap.FORBIDDEN));
       case LISTINGS -> always(NOTIFY, GETDENTS, GETDENTS64);
       case FORBIDDEN, GUARDED_READS -> {}
@@ -234,11 +235,23 @@ public final class SeccompFilter {
     always(NOTIFY, RECVFROM, RECVMSG, RECVMMSG);
   }
 
-  private void otherProcesses(HostCapabilities host, boolean reports) {
+  private void session(HostCapabilities host) {
+    keepMark();
+    if (!host.namespaces()) {
+      // The session's signal scope holds its launchers too, which no command is to end.
+      when(KILL, NOTIFY, isNot(0, 0));
+    }
+  }
+
+  private void keepMark() {
     // This limit means nothing to the kernel any more, and marks the sandbox's processes.
     when(SETRLIMIT, errno(Errno.EPERM), is(0, Proc.RLIMIT_LOCKS));
     when(PRLIMIT64, ALLOW, is(2, 0), upperHalfIs(2, 0), is(0, 0));
     when(PRLIMIT64, errno(Errno.EPERM), is(1, Proc.RLIMIT_LOCKS));
+  }
+
+  private void otherProcesses(HostCapabilities host, boolean reports) {
+    keepMark();
     if (host.landlockAbi() < Landlock.ABI_SCOPES) {
       when(KILL, NOTIFY, isNot(0, 0));
     } else if (reports) {

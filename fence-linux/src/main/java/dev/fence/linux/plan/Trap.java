@@ -28,7 +28,9 @@ public enum Trap {
   /** Calls that are refused in any case, so as to report them. */
   FORBIDDEN,
   /** Calls that name other processes or their IPC objects, where no namespace hides those. */
-  PROCESSES;
+  PROCESSES,
+  /** What keeps the commands of a session apart, and away from its launchers. */
+  SESSION;
 
   /** Returns the groups that the wanted protections need. */
   public static Set<Trap> needed(Rules rules, HostCapabilities host, FileBoundary boundary) {

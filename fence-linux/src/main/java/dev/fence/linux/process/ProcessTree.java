@@ -4,6 +4,7 @@ import dev.fence.linux.kernel.Arena;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,14 +16,36 @@ import org.jspecify.annotations.Nullable;
  * kernel no longer uses, which every descendant inherits and the filter keeps them from changing.
  * Unlike ancestry, it survives the death of the launcher.
  */
-public final class ProcessTree implements AutoCloseable {
+public sealed class ProcessTree implements AutoCloseable permits SessionTree {
   private final long mark;
+  private final @Nullable SessionTree session;
   private volatile int launcher;
   private volatile @Nullable LauncherFiles files;
 
   /** Takes a random number, which becomes the mark. */
   public ProcessTree(long random) {
-    mark = (random >>> 2) | (1L << 40);
+    this((random >>> 2) | (1L << 40), null);
+  }
+
+  ProcessTree(long mark, @Nullable SessionTree session) {
+    this.mark = mark;
+    this.session = session;
+  }
+
+  /** Returns the processes that these may signal: their session's, or else themselves. */
+  public ProcessTree kin() {
+    return session != null ? session : this;
+  }
+
+  /** Takes the ended command out of its session, which keeps the time that it used. */
+  public void leaveSession(Duration cpuTime) {
+    if (session != null) {
+      session.remove(this, cpuTime);
+    }
+  }
+
+  boolean isOwnMark(long found) {
+    return found == mark;
   }
 
   /** Returns the value for RLIMIT_LOCKS. */
@@ -75,7 +98,7 @@ public final class ProcessTree implements AutoCloseable {
       long limit = arena.longs(0, 0);
       return pid > 0
           && Sys.call(Syscall.PRLIMIT64, pid, Proc.RLIMIT_LOCKS, 0, limit) == 0
-          && arena.getLong(limit + 8) == mark;
+          && isOwnMark(arena.getLong(limit + 8));
     }
   }
 

@@ -6,13 +6,17 @@ import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Syscall;
 import dev.fence.linux.process.TrappedCall;
 import dev.fence.linux.supervisor.file.ResolvedPath;
-import dev.fence.rules.command.CommandRules;
 import dev.fence.rules.command.Exec;
 import dev.fence.rules.command.Ruling;
+import dev.fence.spi.ExecJudge;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /** Judges each exec by the command rules. */
 final class ExecCalls {
@@ -21,9 +25,11 @@ final class ExecCalls {
 
   private static final int MAX_TOTAL = 6 << 20;
 
-  private final CommandRules commands;
+  private static final long CALLER_CHECK_MILLIS = 50;
 
-  ExecCalls(CommandRules commands) {
+  private final ExecJudge commands;
+
+  ExecCalls(ExecJudge commands) {
     this.commands = commands;
   }
 
@@ -32,8 +38,8 @@ final class ExecCalls {
     boolean at = call.syscall == Syscall.EXECVEAT;
     long pathAddress = call.arg(at ? 1 : 0);
     String named = pathAddress == 0 ? "" : call.path(pathAddress);
-    Ruling ruling =
-        commands.checkExec(
+    CompletableFuture<Ruling> pending =
+        commands.judge(
             new Exec(
                 named.isEmpty() ? program.path() : named,
                 program.path(),
@@ -41,11 +47,26 @@ final class ExecCalls {
                 () ->
                     Objects.requireNonNullElse(
                         Fs.readLink(Fs.AT_FDCWD, call.proc("exe")).target(), ""),
-                call::commandLine));
+                call::commandLine),
+            call::process);
+    Ruling ruling = await(pending, call);
     return ruling.verdict().allowed()
         ? 0
         : call.refuse(
             Violation.Kind.COMMAND, "run", ruling.command(), ruling.verdict(), Errno.EACCES);
+  }
+
+  /** A question may stay open for long after its caller has been killed. */
+  private static Ruling await(CompletableFuture<Ruling> pending, TrappedCall call) {
+    while (true) {
+      try {
+        return pending.get(CALLER_CHECK_MILLIS, TimeUnit.MILLISECONDS);
+      } catch (TimeoutException stillOpen) {
+        call.revalidate();
+      } catch (InterruptedException | ExecutionException e) {
+        throw new IllegalStateException("the exec could not be judged", e);
+      }
+    }
   }
 
   private static List<String> arguments(TrappedCall call, long vector) {

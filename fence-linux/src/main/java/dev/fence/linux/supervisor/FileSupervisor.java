@@ -2,7 +2,6 @@ package dev.fence.linux.supervisor;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.fence.Protection;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.EventLoop;
 import dev.fence.linux.kernel.Fs;
@@ -27,6 +26,7 @@ import dev.fence.linux.supervisor.file.TempEntries;
 import dev.fence.linux.supervisor.file.Terminals;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.FileRules;
+import dev.fence.spi.ExecJudge;
 import dev.fence.task.Cleanup;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -82,7 +82,8 @@ final class FileSupervisor implements AutoCloseable {
       own.close();
       throw e;
     }
-    execs = rules.wants(Protection.COMMANDS) ? new ExecCalls(rules.commands()) : null;
+    ExecJudge judge = subject.launch().execs();
+    execs = judge == null ? null : new ExecCalls(judge);
     calls = callsFor(rules.files());
     changes = new FileChanges(() -> calls, temp, bound, subject.observers());
     workers =

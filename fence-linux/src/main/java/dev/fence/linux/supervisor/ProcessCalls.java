@@ -84,7 +84,8 @@ final class ProcessCalls {
     if (id >= 0) {
       return process(call, id);
     }
-    if (members.isMarked(-id) || members.living().stream().anyMatch(pid -> isInGroup(pid, -id))) {
+    if (members.kin().isMarked(-id)
+        || members.kin().living().stream().anyMatch(pid -> isInGroup(pid, -id))) {
       return TrappedCall.PROCEED;
     }
     return Proc.all().stream().anyMatch(pid -> isInGroup(pid, -id))
@@ -98,7 +99,7 @@ final class ProcessCalls {
   }
 
   private long process(TrappedCall call, int pid) {
-    if (pid == 0 || members.isMarked(pid)) {
+    if (pid == 0 || members.kin().isMarked(pid)) {
       return TrappedCall.PROCEED;
     }
     return Fs.status("/proc/" + pid) == null ? -Errno.ESRCH : refuse(call, "process " + pid);

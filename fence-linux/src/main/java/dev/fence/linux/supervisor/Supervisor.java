@@ -75,7 +75,7 @@ public final class Supervisor implements AutoCloseable {
   private final FileSupervisor files;
   private final SocketCalls sockets;
   private final ProcessCalls processes;
-  private final SysvIpc ipc = new SysvIpc();
+  private final SysvIpc ipc;
   private FileRules fileRules;
 
   /** The descriptors that came with the calls that have not been answered. */
@@ -83,15 +83,19 @@ public final class Supervisor implements AutoCloseable {
 
   /** Starts to answer. */
   public Supervisor(
-      Subject subject, EventLoop loop, Network network, TempEntries temp, Handles handles) {
+      Subject subject, EventLoop loop, Network network, Possessions own, Handles handles) {
     this.subject = subject;
     this.loop = loop;
     Rules rules = subject.launch.rules();
     fileRules = rules.files();
     nesting = subject.host.nests(rules);
     listener = new Seccomp(handles.listener);
-    CreatedFiles bound = new CreatedFiles();
-    sockets = socketCalls(network, new UnixSockets(rules, subject.host.namespaces(), bound));
+    ipc = own.ipc;
+    TempEntries temp = new TempEntries(subject.boundary, subject.tempFolder, own.tempEntries);
+    CreatedFiles bound = own.sockets;
+    sockets =
+        socketCalls(
+            network, new UnixSockets(rules, subject.host.namespaces(), bound, own.abstractNames));
     processes = new ProcessCalls(subject.members);
     files = new FileSupervisor(subject, loop, network.sockets(), temp, bound, handles, failures);
     loop.watch(handles.broker, events -> onMessage(handles.broker));
@@ -236,7 +240,6 @@ public final class Supervisor implements AutoCloseable {
   public void close() {
     try (files) {
       targets.values().forEach(Sys::close);
-      ipc.close();
     }
   }
 }

@@ -27,7 +27,7 @@ final class SysvIpc implements AutoCloseable {
 
   private final Set<Owned> owned = new HashSet<>();
 
-  long handle(TrappedCall call) {
+  synchronized long handle(TrappedCall call) {
     return switch (call.syscall) {
       case SHMGET -> get(call, Syscall.SHMCTL, 2);
       case SEMGET -> get(call, Syscall.SEMCTL, 2);
@@ -78,7 +78,7 @@ final class SysvIpc implements AutoCloseable {
 
   /** Removes the objects, as the end of an IPC namespace would. */
   @Override
-  public void close() {
+  public synchronized void close() {
     owned.forEach(object -> Sys.call(object.control, object.id, IPC_RMID, IPC_RMID, 0));
   }
 }

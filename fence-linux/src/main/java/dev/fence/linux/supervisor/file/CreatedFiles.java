@@ -36,7 +36,7 @@ public final class CreatedFiles {
   }
 
   /** Returns the host paths that still hold the files created there. */
-  List<String> survivors() {
+  public List<String> survivors() {
     return known.values().stream()
         .distinct()
         .filter(path -> contains(Fs.linkStatus(path)))

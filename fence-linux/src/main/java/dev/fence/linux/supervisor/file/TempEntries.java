@@ -4,21 +4,21 @@ import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.plan.FileBoundary;
 import dev.fence.rules.file.FileRules;
 import dev.fence.text.PathText;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Knows which entries of the temp folders are the command's own. Thread-safe. */
 public final class TempEntries {
   private final FileBoundary boundary;
   private final @Nullable String tempFolder;
-  private final CreatedFiles created = new CreatedFiles();
+  private final CreatedFiles created;
 
   /**
    * Prepares for one command.
    *
    * @param tempFolder the host folder that {@code TMPDIR} names, if there is one
    */
-  public TempEntries(FileBoundary boundary, @Nullable String tempFolder) {
+  public TempEntries(FileBoundary boundary, @Nullable String tempFolder, CreatedFiles created) {
+    this.created = created;
     this.boundary = boundary;
     this.tempFolder = tempFolder;
   }
@@ -63,10 +63,5 @@ public final class TempEntries {
       created.prune();
       created.add(file, path);
     }
-  }
-
-  /** Returns the command's entries in the host's temp folders. */
-  public List<String> leftovers() {
-    return created.survivors();
   }
 }

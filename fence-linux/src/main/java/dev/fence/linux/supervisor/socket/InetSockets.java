@@ -18,7 +18,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
-import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Random;
@@ -39,7 +38,6 @@ public final class InetSockets {
   private final ConnectRedirector gateway;
   private final NameService names;
   private final Set<Integer> exposed;
-  private final BitSet everBound = new BitSet();
 
   /** What the command asked for, for TCP sockets that are bound but do not listen yet. */
   private final Map<Long, InetSocketAddress> asked = new LinkedHashMap<>();
@@ -158,7 +156,7 @@ public final class InetSockets {
     InetSocketAddress address = asked.remove(socket.inode());
     if (result == 0 && (address != null || !ports.knows(socket))) {
       address = address != null ? address : socket.localAddress();
-      everBound.set(address.getPort());
+
       ports.add(socket, address);
     }
     return result;
@@ -180,7 +178,7 @@ public final class InetSockets {
     String host = names.hostFor(to);
     // The command is only looking for its own server: under its other address, or after its end.
     if (local
-        && (everBound.get(to.getPort()) || exposed.contains(to.getPort()))
+        && (ports.everListenedOn(to.getPort()) || exposed.contains(to.getPort()))
         && (!gateway.mayReach(host, to.getPort()) || !ports.on(true, to.getPort()).isEmpty())) {
       return -Errno.ECONNREFUSED;
     }
@@ -246,6 +244,7 @@ public final class InetSockets {
       return own;
     }
     if (to.getPort() == NameService.PORT) {
+      names.expectQueries(socket);
       return names.routeFor(to);
     }
     boolean contained = !sharedNetwork && isLoopback(to);

@@ -14,7 +14,6 @@ import dev.fence.policy.Verdict;
 import dev.fence.rules.Rules;
 import dev.fence.spi.Refusal;
 import dev.fence.text.PathText;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -41,10 +40,12 @@ public final class UnixSockets {
   private final Rules rules;
   private final boolean namespaces;
   private final CreatedFiles bound;
-  private final Set<String> abstractNames = new HashSet<>();
+  private final Set<String> abstractNames;
 
   /** Takes the record of the sockets that the broker has bound to a path for the command. */
-  public UnixSockets(Rules rules, boolean namespaces, CreatedFiles bound) {
+  public UnixSockets(
+      Rules rules, boolean namespaces, CreatedFiles bound, Set<String> abstractNames) {
+    this.abstractNames = abstractNames;
     this.rules = rules;
     this.namespaces = namespaces;
     this.bound = bound;

@@ -115,7 +115,7 @@ class PlainPathsTest {
     CommandFiles command =
         new LiveCommandFiles(
             boundary,
-            new TempEntries(boundary, null),
+            new TempEntries(boundary, null, new CreatedFiles()),
             new Terminals(new ProcessTree(0), true, -1),
             "/");
     return new Planned(

@@ -1,0 +1,17 @@
+package dev.fence.spi;
+
+import dev.fence.rules.command.Exec;
+import dev.fence.rules.command.Ruling;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
+
+/** Decides about each program that a command's processes execute. */
+public interface ExecJudge {
+  /**
+   * Judges an exec without blocking. The future is complete unless somebody is being asked, and
+   * never fails.
+   *
+   * @param pid gives the id of the calling process, during this call only
+   */
+  CompletableFuture<Ruling> judge(Exec exec, LongSupplier pid);
+}
