@@ -39,13 +39,15 @@ int broker_listener = -1;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct worker *workers;
-static _Atomic int worker_count;
+static _Atomic int worker_count; /* without the resting ones */
 static _Atomic int receiving;
 static _Atomic unsigned long received;
 static _Atomic uint32_t switches;
 static _Atomic pid_t last_caller;
 static _Atomic bool monitor_sleeps;
 static sem_t monitor_alarm;
+static int resting;
+static sem_t recall;
 static int cores;
 
 static void *work(void *worker);
@@ -61,18 +63,32 @@ static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument
 
 static bool add_worker(int limit) {
   pthread_mutex_lock(&lock);
-  struct worker *w = worker_count < limit ? calloc(1, sizeof *w) : NULL;
-  bool started = w && start_thread(&w->thread, work, w);
+  bool started = worker_count < limit && resting > 0;
+  struct worker *w = worker_count < limit && !started ? calloc(1, sizeof *w) : NULL;
   if (started) {
+    resting--;
+    sem_post(&recall);
+  } else if ((started = w && start_thread(&w->thread, work, w))) {
     w->next = workers;
     workers = w;
-    worker_count++;
-    receiving++;
   } else {
     free(w);
   }
+  worker_count += started;
+  receiving += started;
   pthread_mutex_unlock(&lock);
   return started;
+}
+
+/* A few spare workers wait to be recalled, which keeps their threads in the JVM too. */
+static bool rest(void) {
+  pthread_mutex_lock(&lock);
+  bool rests = resting < cores;
+  resting += rests;
+  worker_count -= rests;
+  pthread_mutex_unlock(&lock);
+  while (rests && sem_wait(&recall) < 0) continue;
+  return rests;
 }
 
 static void retire(struct worker *w) {
@@ -143,7 +159,7 @@ static void *work(void *worker) {
     int wanted = is_contended() ? cores : 1;
     int waiting = receiving;
     while (waiting < wanted && !atomic_compare_exchange_weak(&receiving, &waiting, waiting + 1)) continue;
-    if (waiting >= wanted) break;
+    if (waiting >= wanted && !rest()) break;
   }
   retire(w);
   return NULL;
@@ -243,6 +259,7 @@ pid_t broker_start_command(void) {
   signal(SIGXFSZ, SIG_IGN);
 
   sem_init(&forked, 0, 0);
+  sem_init(&recall, 0, 0);
   sem_init(&monitor_alarm, 0, 0);
   pthread_t thread;
   if (!start_thread(&thread, begin, NULL)) fail("start the broker");

@@ -19,11 +19,26 @@ final class InterleavedTimer {
     void run() throws Exception;
   }
 
-  private final Map<String, Work> entrants = new LinkedHashMap<>();
+  /** One way of doing the job that measures itself, so as to leave its launch out. */
+  interface TimedWork {
+    long nanos() throws Exception;
+  }
+
+  private final Map<String, TimedWork> entrants = new LinkedHashMap<>();
   private final Map<String, List<Long>> nanos = new LinkedHashMap<>();
   private long restMillis;
 
   InterleavedTimer add(String name, Work work) {
+    return addTimed(
+        name,
+        () -> {
+          long start = System.nanoTime();
+          work.run();
+          return System.nanoTime() - start;
+        });
+  }
+
+  InterleavedTimer addTimed(String name, TimedWork work) {
     entrants.put(name, work);
     nanos.put(name, new ArrayList<>());
     return this;
@@ -43,10 +58,9 @@ final class InterleavedTimer {
       Collections.shuffle(order, random);
       for (String name : order) {
         Thread.sleep(restMillis);
-        long start = System.nanoTime();
-        requireNonNull(entrants.get(name)).run();
+        long taken = requireNonNull(entrants.get(name)).nanos();
         if (round >= 0) {
-          requireNonNull(nanos.get(name)).add(System.nanoTime() - start);
+          requireNonNull(nanos.get(name)).add(taken);
         }
       }
     }

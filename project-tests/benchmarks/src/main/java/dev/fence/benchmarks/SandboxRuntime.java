@@ -36,7 +36,10 @@ final class SandboxRuntime implements AutoCloseable {
     this.settings = settings;
   }
 
-  /** Returns it, if it is installed, with a policy that allows only these hosts. */
+  /**
+   * Returns it, if it is installed, with a policy that allows these hosts and is like {@code code}
+   * for files.
+   */
   static Optional<SandboxRuntime> find(String... hosts) throws IOException {
     String command = System.getenv("SRT");
     if (command == null) {
@@ -45,7 +48,8 @@ final class SandboxRuntime implements AutoCloseable {
     String policy =
         """
         {"network": {"allowedDomains": %s, "deniedDomains": []},
-         "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}}"""
+         "filesystem": {"denyRead": ["~/.ssh", "~/.aws", "~/.gnupg", "~/.config/gh"],
+                        "allowWrite": [".", "~/.cache", "~/.npm", "~/.m2"], "denyWrite": []}}"""
             .formatted(List.of(hosts).stream().map(host -> '"' + host + '"').toList());
     Path settings = Files.writeString(Files.createTempFile("srt", ".json"), policy);
     return Optional.of(new SandboxRuntime(Path.of(command).toRealPath(), settings));

@@ -74,7 +74,13 @@ record Moves(FileJudge judge, boolean crossesFolders) {
                         from.path(),
                         (rest, shape) ->
                             checkEntry(from.path() + rest, shape, null)
-                                .then(() -> checkEntry(to.path() + rest, shape, fresh))));
+                                .then(() -> checkEntry(to.path() + rest, shape, fresh))))
+        // As between mounts, upon which mv copies the files one by one.
+        .then(
+            () ->
+                PlainPaths.couldMissAFile(judge.files(), from.path(), to.path())
+                    ? FileAnswer.error(Errno.EXDEV)
+                    : FileAnswer.ALLOWED);
   }
 
   private FileAnswer checkEntry(String path, FileRules.Shape shape, @Nullable String fresh) {

@@ -14,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -189,10 +190,37 @@ public final class PlainPaths {
       }
       String last = glob.names().get(glob.names().size() - 1);
       addPattern(ANY_NAME, rights, last, deny.everywhere() || base.equals("/") ? "" : base);
-      if (glob.names().size() > 1 || boundary.isWritable(PathText.parent(base))) {
+      if (!fitsMostNames(glob)) {
         addPattern(LAST_NAME, WRITES, last, "");
       }
     }
+  }
+
+  private static boolean fitsMostNames(Glob glob) {
+    return WILDCARD
+        .splitAsStream(glob.names().get(glob.names().size() - 1))
+        .allMatch(stretch -> stretch.length() < 2);
+  }
+
+  /**
+   * Returns whether a file could be made in a folder, with no question, while a move takes that
+   * folder to where the file is denied. That is so for a glob such as {@code keys/*}, whose last
+   * name is asked about only below its base.
+   */
+  static boolean couldMissAFile(FileRules files, String from, String to) {
+    return Stream.concat(files.readDenies().stream(), files.writeDenies().stream())
+        .anyMatch(
+            deny -> {
+              Glob glob = deny.glob();
+              String base = deny.base();
+              return glob != null
+                  && !deny.everywhere()
+                  && !PathText.isWithin(from, base)
+                  && fitsMostNames(glob)
+                  && (PathText.isWithin(base, to)
+                      || (PathText.isWithin(to, base)
+                          && glob.mayMatchBelow(PathText.names(to.substring(base.length())))));
+            });
   }
 
   private void addBuiltIns() {
