@@ -1,7 +1,10 @@
 package dev.fence;
 
+import dev.fence.config.Account;
 import dev.fence.config.template.PnpmStore;
+import dev.fence.config.template.PrivateHome;
 import dev.fence.policy.Key;
+import dev.fence.policy.Settings;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.Limits;
 import dev.fence.rules.Rules;
@@ -26,6 +29,7 @@ import dev.fence.text.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -94,14 +98,27 @@ final class LaunchFactory {
             RealPath.onHost("/", HostEnvironment.home()).path(),
             filesOf(policy),
             tempSpace);
-    return Rules.resolve(policy.settings(), waived, around);
+    return Rules.resolve(withPrivateHome(policy.settings(), around), waived, around);
+  }
+
+  private static Settings withPrivateHome(Settings settings, PathContext around) {
+    if (!settings.has(Key.PRIVATE_HOME)) {
+      return settings;
+    }
+    PrivateHome home = new PrivateHome(settings, around, new Account(HostEnvironment.variables()));
+    home.prepare();
+    return home.appliedTo(settings);
   }
 
   private LaunchFactory(LaunchFactory before, Policy policy) {
     backend = before.backend;
     options = before.options;
     this.policy = policy;
-    rules = withHttp(whole -> before.rules.extendedTo(whole.settings(), filesOf(whole)));
+    PathContext around = before.rules.files().context();
+    rules =
+        withHttp(
+            whole ->
+                before.rules.extendedTo(withPrivateHome(whole.settings(), around), filesOf(whole)));
     remedies = new Remedies(rules, options.remedyStyle());
   }
 
@@ -240,7 +257,7 @@ final class LaunchFactory {
     return new Launch(
         rules.current(),
         Programs.find(parts.argv.get(0), directory, environment.get("PATH"), rules.files(), reach),
-        parts.argv,
+        withAddedArguments(parts.argv),
         directory,
         environment,
         invocation.stdioUnder(rules.limits()),
@@ -257,6 +274,13 @@ final class LaunchFactory {
         hooks.refusals,
         hooks.execs,
         hooks.observers);
+  }
+
+  private List<String> withAddedArguments(List<String> argv) {
+    String program = argv.get(0).substring(argv.get(0).lastIndexOf('/') + 1);
+    List<String> all = new ArrayList<>(argv);
+    all.addAll(1, rules.settings().listMap(Key.ARGUMENTS).getOrDefault(program, List.of()));
+    return all;
   }
 
   private static String existingDirectory(

@@ -307,6 +307,17 @@ public final class Sandbox implements AutoCloseable {
       return add(Key.DENY_READ, patterns);
     }
 
+    /**
+     * Makes this folder the commands' {@code HOME}. It is created if absent, and kept. The real
+     * home is hidden, but for toolchains, the working directory and what the policy's own rules
+     * grant; a template's grants there are dropped. The built-in protections do not hold in the
+     * folder, so never use it as the home of an unconfined program.
+     */
+    public Builder privateHome(Path folder) {
+      String text = PathText.of(folder);
+      return add(Key.PRIVATE_HOME, text.matches("[~$].*") ? "./" + text : text);
+    }
+
     /** Hides everything but the granted paths, the system's own folders and the running JDK. */
     public Builder defaultDenyRead() {
       return set(Key.DEFAULT_DENY_READ, true);

@@ -24,7 +24,17 @@ public final class PolicyReader {
     }
   }
 
-  private Settings settings = CheckedSettings.EMPTY;
+  private Settings settings;
+
+  public PolicyReader() {
+    this(CheckedSettings.EMPTY);
+  }
+
+  /** Makes a reader that adds to these settings, and so checks values as they do. */
+  public PolicyReader(Settings start) {
+    settings = start;
+  }
+
   private final List<String> warnings = new ArrayList<>();
 
   public Settings settings() {

@@ -49,12 +49,17 @@ public enum Key {
   REPORT_READS("filesystem.reportReads", Type.FLAG),
   /** Gives way to {@link #REPORT_READS}. */
   QUIET_READS("filesystem.quietReads", Type.FLAG),
+  PRIVATE_HOME("filesystem.privateHome", Type.TEXT),
   WSL_INTEROP("filesystem.wslInterop", Type.SWITCH),
 
   DENY_COMMANDS("command.deny", Type.LIST),
   ALLOW_COMMANDS("command.allow", Type.LIST),
   ASK_COMMANDS("command.ask", Type.LIST),
   USE_DEFAULT_COMMANDS("command.useDefaults", Type.SWITCH),
+  /**
+   * From a program's name to what it is given before its own arguments, when a sandbox starts it.
+   */
+  ARGUMENTS("command.arguments", Type.LIST_MAP),
   RUNTIME_EXEC_POLICY("command.runtimeExecPolicy", Type.TEXT),
   ACCEPT_SHARED_BINARY("command.acceptSharedBinaryCannotRuntimeDeny", Type.LIST),
 

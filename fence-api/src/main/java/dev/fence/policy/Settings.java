@@ -1,6 +1,7 @@
 package dev.fence.policy;
 
 import dev.fence.SandboxException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -118,6 +120,12 @@ public final class Settings {
     newValues.remove(key);
     newTables.remove(key);
     return new Settings(validator, newValues, newTables);
+  }
+
+  /** Returns these settings without some entries of a list. */
+  public Settings without(Key key, Predicate<String> unwanted) {
+    List<String> kept = new ArrayList<>(list(key));
+    return kept.removeIf(unwanted) ? without(key).joined(key, kept) : this;
   }
 
   /** Returns these settings as extended by a child policy. */

@@ -45,6 +45,7 @@ public final class CheckedSettings implements Settings.Validator {
           CommandRules.validate(key, value);
       case ALLOW_READ, ALLOW_EXECUTE, ALLOW_WRITE, DENY_READ, DENY_WRITE, ALLOW_UNIX_SOCKETS ->
           PathRule.validate(value);
+      case PRIVATE_HOME -> PathRule.validate(value);
       case ALLOW_DEVICES -> {
         PathRule.validate(value);
         if (!value.startsWith("/dev/") || PathText.names(value).contains("..")) {

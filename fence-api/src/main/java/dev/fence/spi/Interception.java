@@ -41,10 +41,7 @@ public interface Interception extends AutoCloseable {
     if (!needed && !settings.has(Key.SECRETS)) {
       return null;
     }
-    Optional<Provider> provider =
-        ServiceLoader.load(Provider.class, Provider.class.getClassLoader())
-            .findFirst()
-            .or(() -> ServiceLoader.load(Provider.class).findFirst());
+    Optional<Provider> provider = provider();
     if (needed && provider.isEmpty()) {
       throw new SandboxException(
           SandboxException.Reason.UNSUPPORTED,
@@ -90,4 +87,15 @@ public interface Interception extends AutoCloseable {
   /** Removes the trust stores. */
   @Override
   void close();
+
+  /** Returns whether the module is on the class path. */
+  static boolean isInstalled() {
+    return provider().isPresent();
+  }
+
+  private static Optional<Provider> provider() {
+    return ServiceLoader.load(Provider.class, Provider.class.getClassLoader())
+        .findFirst()
+        .or(() -> ServiceLoader.load(Provider.class).findFirst());
+  }
 }

@@ -109,6 +109,12 @@ final class RuleFlags {
       description = "Hide all but granted paths and system folders.")
   boolean defaultDenyRead;
 
+  @Option(
+      names = "--private-home",
+      paramLabel = "DIR",
+      description = "Make this folder HOME, and hide the real one.")
+  @Nullable String privateHome;
+
   @Option(names = "--report-reads", description = "Report refused reads too.")
   boolean reportReads;
 
@@ -202,6 +208,9 @@ final class RuleFlags {
     builder.allowEnv(allowEnv.toArray(NONE));
     if (defaultDenyRead) {
       builder.defaultDenyRead();
+    }
+    if (privateHome != null) {
+      builder.policy(fragment("filesystem", "\"privateHome\":" + json(privateHome)));
     }
     if (reportReads) {
       builder.reportReads();

@@ -35,10 +35,7 @@ enum BuildTool {
     ToolSettings own = read(account);
     Settings fitted = moveCache(template, usualCache, own.cache(), account);
     for (String mirror : own.mirrors()) {
-      Matcher url = URL.matcher(mirror);
-      if (url.lookingAt()) {
-        fitted = allowMirror(fitted, url);
-      }
+      fitted = allowUrl(fitted, mirror);
     }
     return fitted;
   }
@@ -83,14 +80,14 @@ enum BuildTool {
       return template;
     }
     Settings moved = template;
-    for (Key key : List.of(Key.ALLOW_WRITE, Key.DENY_WRITE)) {
+    for (Key key : List.of(Key.ALLOW_WRITE, Key.DENY_WRITE, Key.ALLOW_READ, Key.DENY_READ)) {
       List<String> paths = new ArrayList<>();
       for (String path : template.list(key)) {
         boolean inCache = PathText.isWithin(path, usualCache);
         if (inCache) {
           paths.add(rule(cache.replaceFirst("/+$", "")) + path.substring(usualCache.length()));
         }
-        if (!inCache || key == Key.DENY_WRITE) {
+        if (!inCache || key == Key.DENY_WRITE || key == Key.DENY_READ) {
           paths.add(path);
         }
       }
@@ -103,7 +100,12 @@ enum BuildTool {
     return path.startsWith("~/") ? "~" + Glob.escape(path.substring(1)) : Glob.escape(path);
   }
 
-  private static Settings allowMirror(Settings settings, Matcher url) {
+  /** Allows the host and port of a URL, if it is one. */
+  static Settings allowUrl(Settings settings, String text) {
+    Matcher url = URL.matcher(text);
+    if (!url.lookingAt()) {
+      return settings;
+    }
     String host = url.group(2).toLowerCase(Locale.ROOT);
     String usualPort = url.group(1).equalsIgnoreCase("https") ? "443" : "80";
     String port = url.group(3) != null ? url.group(3) : usualPort;

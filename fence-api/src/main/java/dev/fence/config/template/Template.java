@@ -1,21 +1,12 @@
 package dev.fence.config.template;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.fence.config.Account;
 import dev.fence.config.LoadedPolicy;
 import dev.fence.config.PolicyLoader;
-import dev.fence.config.PolicyReader;
-import dev.fence.config.json.JsonReader;
-import dev.fence.config.json.Node;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
+import dev.fence.rules.CheckedSettings;
 import dev.fence.text.Text;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,17 +16,30 @@ import java.util.function.Supplier;
 
 /** The built-in policies. Each is a resource beside this class, fitted to the user when loaded. */
 public enum Template {
+  AGENT_SHELL,
+  AIDER,
+  CLAUDE,
   CODE,
   CODE_RELAXED,
   CODE_STRICT,
+  CODEX,
+  COPILOT,
   DISABLE_TELEMETRY,
+  GEMINI,
   GIT_READONLY,
   GRADLE,
   HIDE_CREDENTIALS,
   LOCAL_DEV_SERVER,
   MAVEN,
   NPM_INSTALL,
+  OPENCODE,
   PIP_INSTALL;
+
+  private static final List<Template> AGENTS =
+      List.of(AIDER, CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE);
+
+  /** A parent that no policy can name. */
+  private static final String WORKSPACE = "workspace";
 
   /** To compare a file, git-lfs stores a copy of it, which would be a change to the repository. */
   private static final String LFS_IN_TEMP_SPACE =
@@ -75,66 +79,61 @@ public enum Template {
 
   /** Returns the first line of its comment. */
   public String summary() {
-    String text = text();
+    String text = TemplateFile.text(id());
     return text.substring("// ".length(), text.indexOf('\n')).strip();
   }
 
   /** Loads it, with its parents. */
   public LoadedPolicy load(Account account) {
-    String name = "template " + id();
-    Node root = JsonReader.read(name, text());
-    PolicyReader reader = new PolicyReader();
-    reader.readSection("", root);
-    Settings settings = reader.settings();
-    for (BuildTool tool : tools()) {
-      settings = tool.fit(settings, account);
-      if (this == CODE) {
-        settings = tool.hideSecrets(settings, account);
-      }
+    TemplateFile file = new TemplateFile(id(), tools(), account);
+    Settings own = fitted(file, account);
+    for (Template agent : this == CODE ? AGENTS : List.<Template>of()) {
+      TemplateFile its = new TemplateFile(agent.id(), List.of(), account);
+      own = own.extendedBy(AgentTemplates.stateOf(agent.fitted(its, account)));
     }
-    settings =
-        BuildTool.moveCache(settings, "~/.cache", account.variable("XDG_CACHE_HOME"), account);
+    LoadedPolicy parent = parent(file.parent(), account);
+    if (AGENTS.contains(this)) {
+      parent = parent.with(AgentTemplates.openedFor(own, file.keys().keySet(), parent.settings()));
+    }
+    return parent.extendedBy(file.asPolicy(own, List.of("template " + id())));
+  }
+
+  private Settings fitted(TemplateFile file, Account account) {
     if (this == GIT_READONLY && !new ToolSettings(account).installation("git-lfs").isEmpty()) {
-      settings = settings.withEntry(Key.SET_ENV, "GIT_CONFIG_PARAMETERS", LFS_IN_TEMP_SPACE);
+      return file.settings().withEntry(Key.SET_ENV, "GIT_CONFIG_PARAMETERS", LFS_IN_TEMP_SPACE);
     }
-    LoadedPolicy own =
-        new LoadedPolicy(
-            withoutAbsentGrants(settings, account), List.of(), List.of(name), reader.warnings());
-    Node parent = root.get(PolicyReader.EXTENDS);
-    return parent.isNull() ? own : named(parent.asString()).load(account).extendedBy(own);
+    if (this != AGENT_SHELL && !AGENTS.contains(this)) {
+      return file.settings();
+    }
+    Settings settings = AgentTemplates.withMovedFolders(file.settings(), account);
+    settings = AgentTemplates.withFullPaths(settings, account);
+    settings = AgentTemplates.withKeys(settings, file.keys(), account);
+    return switch (this) {
+      case CLAUDE -> AgentTemplates.withClaudesState(settings, account);
+      case COPILOT -> AgentTemplates.withCopilotsState(settings, account);
+      default -> settings;
+    };
+  }
+
+  private static LoadedPolicy parent(String id, Account account) {
+    if (!id.equals(WORKSPACE)) {
+      return id.isEmpty() ? LoadedPolicy.of(CheckedSettings.EMPTY) : named(id).load(account);
+    }
+    TemplateFile file = new TemplateFile(WORKSPACE, List.of(BuildTool.values()), account);
+    Settings settings = file.settings();
+    for (BuildTool tool : BuildTool.values()) {
+      settings = tool.hideSecrets(settings, account);
+    }
+    return parent(file.parent(), account).extendedBy(file.asPolicy(settings, List.of()));
   }
 
   private List<BuildTool> tools() {
     return switch (this) {
-      case CODE -> List.of(BuildTool.values());
       case GRADLE -> List.of(BuildTool.GRADLE);
       case MAVEN -> List.of(BuildTool.MAVEN);
       case NPM_INSTALL -> List.of(BuildTool.NPM);
       case PIP_INSTALL -> List.of(BuildTool.PIP);
       default -> List.of();
     };
-  }
-
-  /**
-   * The kernel can only grant what exists, so a grant of an absent file would open its whole folder
-   * to all but the supervisor. A backend creates what is spelt {@code dir/**}; any other path is
-   * granted only if the user has it.
-   */
-  private static Settings withoutAbsentGrants(Settings settings, Account account) {
-    List<String> kept = new ArrayList<>();
-    for (String path : settings.list(Key.ALLOW_WRITE)) {
-      if (path.equals(".") || path.endsWith("/**") || Files.exists(account.file(path))) {
-        kept.add(path);
-      }
-    }
-    return settings.without(Key.ALLOW_WRITE).with(Key.ALLOW_WRITE, kept);
-  }
-
-  private String text() {
-    try (InputStream in = requireNonNull(Template.class.getResourceAsStream(id() + ".jsonc"))) {
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -74,7 +74,8 @@ public final class FileRules {
     boolean strict = settings.flag(Key.STRICT_DENY_READ);
     readsByDefault = !strict && !settings.flag(Key.DEFAULT_DENY_READ);
     allSockets = settings.flag(Key.ALLOW_ALL_UNIX_SOCKETS);
-    protectedPaths = earlier == null ? new ProtectedPaths(settings) : earlier.protectedPaths;
+    protectedPaths =
+        earlier == null ? new ProtectedPaths(settings, around) : earlier.protectedPaths;
     devices = new Devices(settings, around);
 
     List<PathRule> writable = resolve("allowWrite", settings, Key.ALLOW_WRITE);

@@ -12,6 +12,12 @@ import java.util.List;
 public record PathContext(
     String directory, String home, List<String> policyFiles, TempSpace tempSpace) {
 
+  /** Resolves a path that holds no wildcards, and may start with {@code ~}. */
+  public RealPath resolve(String path) {
+    boolean inHome = path.equals("~") || path.startsWith("~/");
+    return RealPath.onHost(directory, inHome ? home + path.substring(1) : path);
+  }
+
   /** What a backend does with {@code /tmp} and {@code /dev/shm}. */
   public enum TempSpace {
     /** The command has its own, and the host's entries show only where granted. */

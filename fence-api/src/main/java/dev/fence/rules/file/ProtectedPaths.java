@@ -47,7 +47,13 @@ public final class ProtectedPaths {
   /** The folders that have lost a protected path. They never count as made by a command. */
   private final NavigableSet<String> emptied = new ConcurrentSkipListSet<>();
 
-  ProtectedPaths(Settings settings) {
+  private final String directory;
+  private final @Nullable String privateHome;
+
+  ProtectedPaths(Settings settings, PathContext around) {
+    directory = around.directory();
+    List<String> named = settings.list(Key.PRIVATE_HOME);
+    privateHome = named.isEmpty() ? null : around.resolve(named.get(0)).path();
     settings.list(Key.ALLOW_PROTECTED).forEach(id -> active.remove(BuiltIn.named(id)));
     if (settings.flag(Key.ALLOW_GIT_CONFIG)) {
       active.remove(BuiltIn.GIT_CONFIG);
@@ -106,6 +112,9 @@ public final class ProtectedPaths {
   /** Returns the index of the name at which a protection starts, or -1. */
   private int firstProtected(List<String> names, FileRules.Shape shape, @Nullable String fresh) {
     String path = join(names, names.size());
+    if (isInPrivateHome(path)) {
+      return -1;
+    }
     for (int i = 0; i < names.size() && !names.get(i).equals("node_modules"); i++) {
       BuiltIn builtIn = startingAt(names, i, shape, path);
       if (builtIn != null && active.contains(builtIn) && !isCommandMade(names, i, fresh)) {
@@ -169,6 +178,13 @@ public final class ProtectedPaths {
     return created.contains(path)
         && !created.containsItself(path)
         && Files.exists(PathText.toPath(path), LinkOption.NOFOLLOW_LINKS);
+  }
+
+  /** Nothing unconfined obeys the files there, but for those of a project that lies in it. */
+  private boolean isInPrivateHome(String path) {
+    return privateHome != null
+        && PathText.isWithin(path, privateHome)
+        && !(PathText.isWithin(directory, privateHome) && PathText.isWithin(path, directory));
   }
 
   private @Nullable BuiltIn startingAt(

@@ -8,13 +8,16 @@ import dev.fence.rules.CheckedSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ProtectedPathsTest {
-  private final ProtectedPaths paths = new ProtectedPaths(CheckedSettings.EMPTY);
+  private final PathContext around =
+      new PathContext("/", "/", List.of(), PathContext.TempSpace.PRIVATE);
+  private final ProtectedPaths paths = new ProtectedPaths(CheckedSettings.EMPTY, around);
 
   private BuiltIn covering(String path) {
     return paths.covering(path, FileRules.Shape.OTHER, null);
@@ -66,7 +69,7 @@ class ProtectedPathsTest {
   @Test
   void liftingOneLeavesTheOthers() {
     ProtectedPaths lifted =
-        new ProtectedPaths(CheckedSettings.EMPTY.with(Key.ALLOW_PROTECTED, "git-hooks"));
+        new ProtectedPaths(CheckedSettings.EMPTY.with(Key.ALLOW_PROTECTED, "git-hooks"), around);
 
     assertThat(lifted.covering("/w/.git/hooks/x", FileRules.Shape.OTHER, null)).isNull();
     assertThat(lifted.covering("/w/.git/config", FileRules.Shape.OTHER, null))
