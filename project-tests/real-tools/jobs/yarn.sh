@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # job: Yarn: installing
 # template: npm-install
+# advice: Nothing. Yarn 1 warns that it has no global folder, since `~/.yarn/bin` is never granted
 # tools: yarn
 
 prepare() {
@@ -9,6 +10,6 @@ prepare() {
 }
 
 job() {
-  yarn install --silent --no-progress
+  yarn install --silent --no-progress 2>&1 | sed '/suitable global folder/d'
   node_modules/.bin/greet
 }
