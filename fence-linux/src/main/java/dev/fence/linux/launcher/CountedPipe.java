@@ -8,12 +8,16 @@ import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.concurrent.TimeUnit;
 
 /**
  * The reading end of a pipe that can tell how much has been written to it, even while a read waits.
  * That is how a command's output is known to be complete while its jobs keep the pipe open.
  */
 final class CountedPipe extends InputStream {
+  private static final long END_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  private volatile boolean ended;
   private int fd;
   private long taken;
 
@@ -33,7 +37,13 @@ final class CountedPipe extends InputStream {
     if (length == 0) {
       return 0;
     }
-    EventLoop.poll(new int[] {openFd()}, -1);
+    for (boolean last = ended;
+        EventLoop.poll(new int[] {openFd()}, END_CHECK_NANOS)[0] == 0;
+        last = ended) {
+      if (last) {
+        return -1;
+      }
+    }
     return take(buffer, offset, Math.min(length, Arena.MAX_BLOCK));
   }
 
@@ -60,6 +70,11 @@ final class CountedPipe extends InputStream {
   @Override
   public synchronized int available() throws IOException {
     return unread(openFd());
+  }
+
+  /** Notes that no more will come, though a process that a disk holds up may keep the pipe open. */
+  void end() {
+    ended = true;
   }
 
   synchronized long written() {

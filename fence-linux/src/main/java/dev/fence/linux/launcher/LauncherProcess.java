@@ -10,6 +10,7 @@ import dev.fence.linux.kernel.Spawn;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
 import dev.fence.spi.Launch;
+import dev.fence.task.Background;
 import dev.fence.task.Cleanup;
 import dev.fence.text.Text;
 import java.io.BufferedInputStream;
@@ -140,6 +141,7 @@ public final class LauncherProcess implements AutoCloseable {
     outputs.put(number, counted);
     PipeInput pipe = new PipeInput(counted);
     ours.add(pipe::end);
+    ours.add(counted::end);
     onPipe.accept(new BufferedInputStream(pipe));
     return aboveStreams(ends[1], theirs);
   }
@@ -177,15 +179,22 @@ public final class LauncherProcess implements AutoCloseable {
   @Override
   public void close() {
     control.hangUp();
-    if (handle >= 0
-        && EventLoop.poll(new int[] {handle}, TimeUnit.MILLISECONDS.toNanos(PATIENCE_MILLIS))[0]
-            == 0) {
+    boolean ended = endsSoon();
+    if (!ended) {
       kill();
+      ended = endsSoon();
     }
-    if (!forked) {
+    if (!forked && ended) {
       Sys.call(Syscall.WAIT4, pid, 0);
+    } else if (!forked) {
+      // A disk that does not answer holds one of its threads or children.
+      Background.run(() -> Sys.call(Syscall.WAIT4, pid, 0));
     }
     Sys.close(handle);
     ours.close();
+  }
+
+  private boolean endsSoon() {
+    return handle < 0 || EventLoop.poll(new int[] {handle}, TimeUnit.SECONDS.toNanos(2))[0] != 0;
   }
 }

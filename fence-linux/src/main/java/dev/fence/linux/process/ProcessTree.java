@@ -5,8 +5,10 @@ import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -104,11 +106,15 @@ public sealed class ProcessTree implements AutoCloseable permits SessionTree {
 
   /** Kills every process that bears the mark. For when the launcher has died without doing so. */
   public void killMarked() {
+    Set<Integer> killed = new HashSet<>();
+    long lastNews = System.nanoTime();
     List<Integer> found;
+    // One that waits for a disk which never answers cannot end, but runs no more either.
     do {
       found = Proc.all().stream().filter(pid -> isMarked(pid) && isRunning(pid)).toList();
       found.forEach(pid -> Proc.signal(pid, Proc.SIGKILL));
-    } while (!found.isEmpty());
+      lastNews = killed.addAll(found) ? System.nanoTime() : lastNews;
+    } while (!found.isEmpty() && System.nanoTime() - lastNews < TimeUnit.SECONDS.toNanos(2));
   }
 
   private static boolean isRunning(int pid) {

@@ -1,11 +1,8 @@
 package dev.fence.conformance;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Sandbox;
-import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,11 +66,8 @@ final class LetterCaseTest extends Conformance {
   @Test
   void otherSpellingsAreRefusedOnADiskThatIgnoresCase() throws Exception {
     fill(outside);
-    String disk;
-    try (InputStream in = requireNonNull(getClass().getResourceAsStream("any_case_disk.py"))) {
-      disk = new String(in.readAllBytes(), UTF_8);
-    }
-    List<String> argv = new ArrayList<>(python(disk, outside, work).argv());
+    List<String> argv =
+        new ArrayList<>(python(Resources.text("any_case_disk.py"), outside, work).argv());
     argv.addAll(TestHost.jvm(LetterCaseTest.class, work).command());
 
     String outcome = TestHost.run(new ProcessBuilder(argv));

@@ -2,6 +2,7 @@
 
 Usage: any_case_disk.py FOLDER MOUNT_POINT COMMAND...  Prints "refused" if this user may not mount.
 Like a folder that Docker Desktop shares, it gives each spelling of a name an inode of its own.
+It never answers the creation of a file with "never-answered" in its name, or a write of those words.
 """
 import contextlib, ctypes, errno, os, select, struct, subprocess, sys
 
@@ -75,7 +76,8 @@ ended = os.pidfd_open(command.pid)
 while ended not in select.select([device, ended], [], [])[0]:
     request = os.read(device, 1 << 17)
     operation, unique, node = struct.unpack_from('=I2Q', request, 4)
-    if operation not in UNANSWERED:
+    hangs = operation in (MKNOD, WRITE) and b'never-answered' in request
+    if operation not in UNANSWERED and not hangs:
         try:
             error, reply = 0, answer(operation, node, request[40:])
         except OSError as failure:
