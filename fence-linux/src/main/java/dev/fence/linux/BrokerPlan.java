@@ -1,9 +1,12 @@
 package dev.fence.linux;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.launcher.Control;
 import dev.fence.linux.launcher.LaunchPlan;
+import dev.fence.linux.plan.FileBoundary;
 import dev.fence.linux.plan.LandlockRules;
 import dev.fence.linux.plan.Trap;
 import dev.fence.linux.supervisor.Supervisor;
@@ -11,9 +14,12 @@ import dev.fence.linux.supervisor.file.PlainPaths;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.FileRules;
 import dev.fence.text.PathText;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** What the launcher's broker is told: which calls it judges, and which paths need no question. */
@@ -26,6 +32,12 @@ final class BrokerPlan {
   private static final int JUDGES_EXECS = 4;
   private static final int NESTING = 8;
   private static final int INTERRUPTIBLE = 16;
+
+  private record Table(List<Object> inputs, String bytes, String tempName) {}
+
+  /** The tables of commands that share a boundary differ, as a rule, only in the temp folder. */
+  private static final Map<FileBoundary, Table> LAST_TABLE =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   private final Supervisor.Subject subject;
   private Set<String> brokerFolders = Set.of();
@@ -77,7 +89,20 @@ final class BrokerPlan {
   private byte[] plainPaths(FileRules files) {
     Set<String> observed = new HashSet<>();
     subject.observers().forEach(observer -> observed.addAll(observer.folders()));
-    return new PlainPaths(files, subject.boundary(), subject.tempFolder(), observed, brokerFolders)
-        .toBytes();
+    String temp = subject.tempFolder();
+    String tempName = temp == null ? "" : PathText.name(temp);
+    List<Object> inputs =
+        List.of(
+            files, observed, Set.copyOf(brokerFolders), temp == null ? "" : PathText.parent(temp));
+    Table table = LAST_TABLE.get(subject.boundary());
+    if (table == null || !inputs.equals(table.inputs)) {
+      byte[] bytes =
+          new PlainPaths(files, subject.boundary(), temp, observed, brokerFolders).toBytes();
+      table = new Table(inputs, new String(bytes, ISO_8859_1), tempName);
+      LAST_TABLE.put(subject.boundary(), table);
+    }
+    // The temp folder's name is random, so it stands nowhere else in the table.
+    return (temp == null ? table.bytes : table.bytes.replace(table.tempName, tempName))
+        .getBytes(ISO_8859_1);
   }
 }

@@ -6,7 +6,6 @@ import dev.fence.linux.kernel.Syscall;
 import dev.fence.linux.plan.FileBoundary;
 import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.PathRule;
-import dev.fence.rules.file.RealPath;
 import dev.fence.task.Log;
 import dev.fence.text.PathText;
 import java.io.IOException;
@@ -39,7 +38,7 @@ final class GrantedFolders implements AutoCloseable {
 
   private void hold(String folder) {
     synchronized (MADE) {
-      if (!RealPath.onHost("/", folder).path().equals(folder) || !make(folder)) {
+      if (!make(folder)) {
         return;
       }
       int fd = Fs.open(folder, Fs.O_RDONLY | Fs.O_NOFOLLOW | Fs.O_NONBLOCK);
@@ -50,15 +49,21 @@ final class GrantedFolders implements AutoCloseable {
     }
   }
 
+  /** Returns whether the folder is there now, with no symlink on the way to it. */
   private static boolean make(String folder) {
-    if (Fs.linkStatus(folder) != null) {
+    if (folder.length() == 1) {
       return true;
     }
+    if (!make(PathText.parent(folder))) {
+      return false;
+    }
+    Fs.Status status = Fs.linkStatus(folder);
+    if (status != null) {
+      return !status.isSymlink();
+    }
     try {
-      if (make(PathText.parent(folder))) {
-        Files.createDirectory(PathText.toPath(folder));
-        MADE.add(folder);
-      }
+      Files.createDirectory(PathText.toPath(folder));
+      MADE.add(folder);
     } catch (IOException notOursToMake) {
       LOG.debug("A granted folder could not be created", notOursToMake);
     }

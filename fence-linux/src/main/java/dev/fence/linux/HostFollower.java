@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It has a thread of its own, since a disk that hangs must not hold up the command's ending.
  */
-public final class HostFollower implements AutoCloseable {
+final class HostFollower implements AutoCloseable {
   /** A command that ends sooner than this is spared the cost of a thread and a process. */
   private static final long HEAD_START_MILLIS = 3;
 
@@ -62,7 +62,7 @@ public final class HostFollower implements AutoCloseable {
    *
    * @param onNewRules told on the follower's thread when a deny or a protected path has moved
    */
-  public HostFollower(
+  HostFollower(
       Launch launch,
       HostCapabilities host,
       FileBoundary boundary,
@@ -80,7 +80,7 @@ public final class HostFollower implements AutoCloseable {
   }
 
   /** Returns whether a command has any rule that a change on the host could affect. */
-  public static boolean isNeeded(FileRules files) {
+  static boolean isNeeded(FileRules files) {
     return !files.readDenies().isEmpty()
         || !files.readGrants().isEmpty()
         || !files.readsByDefault();
@@ -92,7 +92,7 @@ public final class HostFollower implements AutoCloseable {
    * @param root a descriptor of the sandbox's root folder
    * @param launcher the id of the sandbox's first process
    */
-  public void start(EventLoop loop, int root, int launcher) {
+  void start(EventLoop loop, int root, int launcher) {
     loop.after(
         HEAD_START_MILLIS,
         () -> {
@@ -236,7 +236,7 @@ public final class HostFollower implements AutoCloseable {
   }
 
   /** Reports what a command that ended by itself has missed of the host's changes. */
-  public void reportMissed(int exitCode) {
+  void reportMissed(int exitCode) {
     close();
     if (hung) {
       return;

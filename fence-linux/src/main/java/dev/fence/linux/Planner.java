@@ -9,6 +9,7 @@ import dev.fence.linux.launcher.LaunchPlan;
 import dev.fence.linux.launcher.OwnTerminal;
 import dev.fence.linux.limits.Limiter;
 import dev.fence.linux.network.Network;
+import dev.fence.linux.plan.BoundaryCache;
 import dev.fence.linux.plan.BubblewrapArguments;
 import dev.fence.linux.plan.FileBoundary;
 import dev.fence.linux.plan.HostCapabilities;
@@ -81,7 +82,7 @@ final class Planner {
     this.inSession = inSession;
     boolean ownFolder = inSession && !needed.contains(RealPath.plain(launch.directory()));
     shownDirectory = ownFolder ? rules.files().context().directory() : launch.directory();
-    boundary = new FileBoundary(rules, host, needed);
+    boundary = BoundaryCache.plan(rules, host, needed);
     traps = Trap.needed(rules, host, boundary);
     if (host.listener() && launch.execs() != null) {
       traps.add(Trap.EXEC);

@@ -115,6 +115,7 @@ final class Restrictions {
     }
     List<String> candidates = new ArrayList<>();
     protectedPaths.active().forEach(builtIn -> candidates.addAll(builtIn.paths()));
+    candidates.addAll(List.of(".idea/workspace.xml", ".idea/runConfigurations"));
     for (String name : BuiltIn.IN_GIT_DIRECTORY.keySet()) {
       candidates.addAll(List.of(name, ".git/" + name));
     }

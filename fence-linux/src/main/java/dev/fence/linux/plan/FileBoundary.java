@@ -20,7 +20,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -40,7 +39,8 @@ public final class FileBoundary {
   private final HostCapabilities host;
   private final List<String> shown = new ArrayList<>();
   private final Set<String> widened = new HashSet<>();
-  private final Map<String, Optional<Fs.Status>> anchors = new HashMap<>();
+  private final PathProbes probes = new PathProbes();
+  private final List<RealPath> needed;
   private final SplitFolders split = new SplitFolders();
   final AccessTree tree;
   final Set<String> privateTemp = new TreeSet<>();
@@ -75,6 +75,7 @@ public final class FileBoundary {
     this.rules = rules;
     this.files = rules.files();
     this.host = host;
+    this.needed = needed;
     tree = new AccessTree(policyAccess("/"));
     shown.add(files.context().directory());
     for (RealPath path : needed) {
@@ -133,7 +134,7 @@ public final class FileBoundary {
   }
 
   private void planTemp(String root) {
-    Fs.Status status = Fs.linkStatus(root);
+    Fs.Status status = probes.status(root);
     if (status == null || !status.isFolder()) {
       return;
     }
@@ -182,14 +183,8 @@ public final class FileBoundary {
 
   /** An earlier command may have put a symlink where a grant did not exist yet. */
   private Fs.@Nullable Status anchor(String path) {
-    Optional<Fs.Status> known = anchors.get(path);
-    if (known == null) {
-      Fs.Status parent = path.length() == 1 ? null : anchor(PathText.parent(path));
-      Fs.Status status = path.length() == 1 || parent != null ? Fs.linkStatus(path) : null;
-      known = Optional.ofNullable(status == null || status.isSymlink() ? null : status);
-      anchors.put(path, known);
-    }
-    return known.orElse(null);
+    Fs.Status status = probes.status(path);
+    return status == null || status.isSymlink() ? null : status;
   }
 
   private void addPoint(String path) {
@@ -286,13 +281,13 @@ public final class FileBoundary {
     if (grant.glob() == null && (wanted == Access.READ || policyAccess(base) != wanted)) {
       return;
     }
-    if (wanted == Access.WRITE && isCreatedForTheRun(files, grant) && Fs.linkStatus(base) == null) {
+    String folder = probes.nearest(base);
+    if (wanted == Access.WRITE
+        && isCreatedForTheRun(files, grant)
+        && !folder.equals(base)
+        && isFolder(folder)) {
       tree.put(base, Access.WRITE);
       return;
-    }
-    String folder = base;
-    while (Fs.linkStatus(folder) == null) {
-      folder = PathText.parent(folder);
     }
     if (!isAnchor(folder) || !isFolder(folder) || (wanted == Access.WRITE && isAboveHome(folder))) {
       return;
@@ -392,6 +387,35 @@ public final class FileBoundary {
       grants.forEach(tree::remove);
       tree.put(folder, writes ? Access.WRITE : Access.READ);
     }
+  }
+
+  /** Returns whether planning again would come to the same. */
+  @SuppressWarnings("ReferenceEquality") // Comparing them in depth would cost more than it saves.
+  boolean isStillRightFor(Rules otherRules, HostCapabilities otherHost, List<RealPath> others) {
+    boolean same =
+        otherRules.settings() == rules.settings()
+            && otherRules.waived().equals(rules.waived())
+            && otherHost == host
+            && others.size() == needed.size();
+    for (int i = 0; same && i < needed.size(); i++) {
+      same =
+          others.get(i).links().equals(needed.get(i).links())
+              && showAlike(others.get(i).path(), needed.get(i).path());
+    }
+    return same && probes.stillHold() && split.stillHolds();
+  }
+
+  /** Only a temp folder has to be told what a command needs. */
+  private static boolean showAlike(String one, String other) {
+    return one.equals(other)
+        || (FileRules.tempRootOf(one) == null && FileRules.tempRootOf(other) == null);
+  }
+
+  /** Returns whether {@link #addTempFolder} changes nothing, so that commands can share this. */
+  boolean holdsEveryTempFolder() {
+    return isPrivate("/tmp")
+        || (FileRules.TEMP_ROOTS.stream().allMatch(this::isWritable)
+            && FileRules.TEMP_ROOTS.contains(System.getProperty("java.io.tmpdir")));
   }
 
   /** Grants the folder that {@code TMPDIR} names. */

@@ -62,6 +62,17 @@ final class SplitFolders {
     }
   }
 
+  /** Returns whether every folder still has the same entries. */
+  boolean stillHolds() {
+    for (Map.Entry<String, Listing> then : listings.entrySet()) {
+      Listing now = Listing.of(then.getKey(), Integer.MAX_VALUE);
+      if (now == null || !now.inodes().equals(then.getValue().inodes())) {
+        return false;
+      }
+    }
+    return grantedWhole == null;
+  }
+
   Map<String, Listing> listings() {
     return Collections.unmodifiableMap(listings);
   }

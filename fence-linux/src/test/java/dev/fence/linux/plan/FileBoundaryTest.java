@@ -147,4 +147,18 @@ class FileBoundaryTest {
     assertThat(hold(rules(CheckedSettings.EMPTY), old, Protection.FILE_WRITES).detail())
         .contains("truncation", "EXDEV");
   }
+
+  @Test
+  void boundaryIsReusedOnlyWhileTheHostLooksTheSame() throws IOException {
+    Path out = Files.createDirectory(work.resolve("out"));
+    Rules rules =
+        rules(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, ".").with(Key.DENY_WRITE, "out/kept"));
+    FileBoundary first = BoundaryCache.plan(rules, MOUNTS, List.of());
+    assertThat(BoundaryCache.plan(rules, MOUNTS, List.of())).isSameAs(first);
+
+    Files.createFile(out.resolve("kept"));
+
+    assertThat(first.isWritable(out + "/kept")).isTrue();
+    assertThat(BoundaryCache.plan(rules, MOUNTS, List.of()).isWritable(out + "/kept")).isFalse();
+  }
 }
