@@ -1,6 +1,7 @@
 package dev.fence;
 
 import dev.fence.spi.Backend;
+import dev.fence.spi.Disk;
 import dev.fence.task.Log;
 import dev.fence.text.Text;
 import java.util.ArrayList;
@@ -49,6 +50,11 @@ final class Backends {
       case "seatbelt" -> missing("fence-macos");
       default -> Text.invalid("backend", name, "use bubblewrap, landlock or seatbelt");
     };
+  }
+
+  /** Returns this system's file calls, whether or not a backend works here. */
+  static Disk disk() {
+    return forThisSystem().get(0).disk();
   }
 
   private static List<Backend> forThisSystem() {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fence.jvm.JavaProgram;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.FileRules;
+import dev.fence.spi.ChangeObserver;
 import dev.fence.spi.Launch;
 import dev.fence.spi.OpenSession;
 import dev.fence.spi.Refusal;
@@ -15,6 +16,7 @@ import dev.fence.task.Background;
 import dev.fence.task.Listeners;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -32,6 +34,7 @@ final class CommandRunner {
 
   private final Audience audience;
   private final Set<SandboxedProcess> live = ConcurrentHashMap.newKeySet();
+  private final @Nullable ChangeTracker tracker;
   private volatile LaunchFactory setup;
   private volatile @Nullable OpenSession session;
   private volatile boolean closed;
@@ -42,21 +45,32 @@ final class CommandRunner {
         new Audience(
             new Listeners(),
             setup.options.onEvent().isEmpty() ? null : new EventQueue(setup.options.onEvent()),
-            new AtomicLong()));
+            new AtomicLong()),
+        false);
   }
 
-  private CommandRunner(LaunchFactory setup, Audience audience) {
+  private CommandRunner(LaunchFactory setup, Audience audience, boolean forSession) {
     this.setup = setup;
     this.audience = audience;
+    ChangeTracker shared = setup.options.tracker();
+    tracker = shared != null && forSession ? shared.forSession(this::stopJobs) : shared;
   }
 
   LaunchFactory setup() {
     return setup;
   }
 
+  ChangeTracker tracker() {
+    if (tracker == null) {
+      throw ChangeTracker.notTracked();
+    }
+    requireOpen();
+    return tracker;
+  }
+
   Session openSession(Consumer<Session> onClose) {
     requireOpen();
-    CommandRunner runner = new CommandRunner(setup, audience);
+    CommandRunner runner = new CommandRunner(setup, audience, true);
     // What the backend cannot trace to a command is reported with the id 0.
     CommandEvents events = new CommandEvents(0, audience.events);
     Invocation nothing = Invocation.of(Command.shell(""), true);
@@ -64,7 +78,7 @@ final class CommandRunner {
         setup.backend.open(
             setup.launch(
                 nothing,
-                runner.hooks(events, runner.newLog(List.of("session"), events), null),
+                runner.hooks(events, runner.newLog(List.of("session"), events), null, null),
                 UnaryOperator.identity()));
     runner.session = opened;
     return new Session(runner, opened, onClose);
@@ -103,26 +117,47 @@ final class CommandRunner {
     CommandEvents events = new CommandEvents(audience.lastId.incrementAndGet(), audience.events);
     ViolationLog log = newLog(argv, events);
     events.started(argv);
+    TrackedCommand tracked = null;
     Running running;
     try {
-      running = launch(factory, invocation, log, events);
+      tracked = tracker == null ? null : tracker.newCommand();
+      running = launch(factory, invocation, log, events, tracked);
     } catch (RuntimeException e) {
+      if (tracked != null) {
+        tracked.finish(true);
+      }
       events.failed(argv, e);
       requireOpen();
       throw e;
     }
-    Result.Origin origin = new Result.Origin(now.policy, now.rules, argv, events.id());
+    Result.Origin origin = new Result.Origin(now.policy, now.rules, argv, events.id(), tracked);
     SandboxedProcess process =
         new SandboxedProcess(
             running, invocation, origin, log, audience.listeners, events, startNanos);
     live.add(process);
-    var unused = running.jobsExit().thenRun(() -> live.remove(process));
+    process.beforeEnd(() -> origin.finishTracking(session == null));
+    var unused = running.jobsExit().thenRun(() -> forget(process));
     if (closed) {
       // close() may have looked before this process was added.
       process.killAndWait();
       requireOpen();
     }
     return process;
+  }
+
+  private void forget(SandboxedProcess ended) {
+    ended.origin().finishTracking(true);
+    live.remove(ended);
+  }
+
+  /** Kills the commands and their jobs, and waits until the journal knows that they are gone. */
+  private void stopJobs() {
+    List<SandboxedProcess> remaining = List.copyOf(live);
+    remaining.forEach(SandboxedProcess::destroyForcibly);
+    for (SandboxedProcess process : remaining) {
+      process.running().jobsExit().join();
+      forget(process);
+    }
   }
 
   Visitor.Started start(Visitor visitor) {
@@ -174,7 +209,11 @@ final class CommandRunner {
   }
 
   private Running launch(
-      LaunchFactory now, Invocation invocation, ViolationLog log, CommandEvents events) {
+      LaunchFactory now,
+      Invocation invocation,
+      ViolationLog log,
+      CommandEvents events,
+      @Nullable TrackedCommand tracked) {
     List<String> argv = invocation.parts().argv;
     Optional<Refusal> refusal =
         now.rules.wants(Protection.COMMANDS) ? now.commandRefusal(argv) : Optional.empty();
@@ -187,7 +226,7 @@ final class CommandRunner {
       Launch launch =
           now.launch(
               invocation,
-              hooks(events, log, gate),
+              hooks(events, log, gate, tracked),
               shared == null ? UnaryOperator.identity() : shared::reach);
       // Only the backend knows which temp files are the session's own.
       if (shared == null || FileRules.tempRootOf(launch.program()) == null) {
@@ -214,7 +253,15 @@ final class CommandRunner {
   }
 
   private LaunchFactory.Hooks hooks(
-      CommandEvents events, ViolationLog log, @Nullable CommandGate gate) {
+      CommandEvents events,
+      ViolationLog log,
+      @Nullable CommandGate gate,
+      @Nullable TrackedCommand tracked) {
+    List<ChangeObserver> observers =
+        new ArrayList<>(tracked == null ? List.of() : tracked.observers());
+    if (events.wanted()) {
+      observers.add(events);
+    }
     return new LaunchFactory.Hooks(
         () -> setup.rules.hosts(),
         log::add,
@@ -223,7 +270,7 @@ final class CommandRunner {
           events.connected(connection);
         },
         gate,
-        events.wanted() ? List.of(events) : List.of());
+        observers);
   }
 
   boolean isClosed() {
@@ -250,5 +297,8 @@ final class CommandRunner {
     List<SandboxedProcess> remaining = List.copyOf(live);
     remaining.forEach(SandboxedProcess::destroyForcibly);
     remaining.forEach(SandboxedProcess::killAndWait);
+    if (tracker != null) {
+      stopJobs();
+    }
   }
 }

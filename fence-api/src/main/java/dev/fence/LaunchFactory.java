@@ -58,7 +58,8 @@ final class LaunchFactory {
       CommandGate.@Nullable Asking asking,
       List<Consumer<? super Event>> onEvent,
       @Nullable Interception interception,
-      RemedyStyle remedyStyle) {}
+      RemedyStyle remedyStyle,
+      @Nullable ChangeTracker tracker) {}
 
   /** What a backend asks and tells while one command runs. The components are {@link Launch}'s. */
   record Hooks(
@@ -79,7 +80,7 @@ final class LaunchFactory {
     this.policy = policy;
     this.options = options;
     rules =
-        withHttp(
+        withOwnFolders(
             whole -> resolve(whole, options.directory(), options.waived(), backend.tempSpace()));
     remedies = new Remedies(rules, options.remedyStyle());
   }
@@ -116,7 +117,7 @@ final class LaunchFactory {
     this.policy = policy;
     PathContext around = before.rules.files().context();
     rules =
-        withHttp(
+        withOwnFolders(
             whole ->
                 before.rules.extendedTo(withPrivateHome(whole.settings(), around), filesOf(whole)));
     remedies = new Remedies(rules, options.remedyStyle());
@@ -127,12 +128,15 @@ final class LaunchFactory {
     return new LaunchFactory(this, changed);
   }
 
-  private Rules withHttp(Function<Policy, Rules> resolver) {
+  /** Resolves the policy with the journal hidden and the trust stores shown. */
+  private Rules withOwnFolders(Function<Policy, Rules> resolver) {
+    ChangeTracker tracker = options.tracker();
+    Policy whole = tracker == null ? policy : policy.with(tracker.hideJournal(policy.settings()));
     Interception http = options.interception();
     return http == null
-        ? resolver.apply(policy)
+        ? resolver.apply(whole)
         : resolver
-            .apply(withTrustStores(policy, http))
+            .apply(withTrustStores(whole, http))
             .intercepted(http.replayedHosts(), http::environment);
   }
 

@@ -9,6 +9,7 @@ import dev.fence.suggest.Suggestions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** How a command ended, what it printed and what it was refused. Immutable. */
 public final class Result {
@@ -26,7 +27,18 @@ public final class Result {
   }
 
   /** What a command ran under, and what it was. */
-  record Origin(Policy policy, Rules rules, List<String> argv, long commandId) {}
+  record Origin(
+      Policy policy,
+      Rules rules,
+      List<String> argv,
+      long commandId,
+      @Nullable TrackedCommand tracked) {
+    void finishTracking(boolean last) {
+      if (tracked != null) {
+        tracked.finish(last);
+      }
+    }
+  }
 
   private final Origin origin;
   private final Running.Exit exit;
@@ -110,6 +122,20 @@ public final class Result {
   /** Returns whether there were more distinct violations than were kept. */
   public boolean violationsTruncated() {
     return violationsTruncated;
+  }
+
+  /**
+   * Returns what the command changed in the tracked folders, in the order of the paths.
+   *
+   * @throws SandboxException if the sandbox does not {@linkplain Sandbox.Builder#trackChanges()
+   *     track changes}
+   */
+  public List<Change> changes() {
+    TrackedCommand tracked = origin.tracked();
+    if (tracked == null) {
+      throw ChangeTracker.notTracked();
+    }
+    return tracked.changes();
   }
 
   /** Returns the limit that ended the command, if one did. */

@@ -188,6 +188,46 @@ public final class Sandbox implements AutoCloseable {
     return http == null ? List.of() : http.unreplayedRequests();
   }
 
+  /**
+   * Marks the present moment, for {@link #changesSince} and {@link #rollback(Checkpoint)}.
+   *
+   * @throws SandboxException if this sandbox does not {@linkplain Builder#trackChanges() track
+   *     changes}
+   */
+  public Checkpoint checkpoint() {
+    return runner.tracker().checkpoint();
+  }
+
+  /** Says what commands have changed since a checkpoint, in the order of the paths. */
+  public List<Change> changesSince(Checkpoint checkpoint) {
+    return runner.tracker().changesSince(checkpoint);
+  }
+
+  /**
+   * Undoes what commands have changed since a checkpoint. Later checkpoints are gone then.
+   *
+   * @throws SandboxException if a command still runs; or, with the reason {@code CONFLICT}, if that
+   *     would destroy a change from outside. Nothing is undone then.
+   */
+  public void rollback(Checkpoint checkpoint) {
+    runner.tracker().rollback(checkpoint, false);
+  }
+
+  /** Rolls back to when the sandbox was built, as {@link #rollback(Checkpoint)} does. */
+  public void rollback() {
+    rollback(runner.tracker().beginning());
+  }
+
+  /** Rolls back even where that destroys changes from outside. */
+  public void forceRollback(Checkpoint checkpoint) {
+    runner.tracker().rollback(checkpoint, true);
+  }
+
+  /** Rolls back to when the sandbox was built, even where that destroys changes from outside. */
+  public void forceRollback() {
+    forceRollback(runner.tracker().beginning());
+  }
+
   /** Returns the policy. */
   public Policy policy() {
     return setup.policy;
@@ -205,7 +245,8 @@ public final class Sandbox implements AutoCloseable {
     List.copyOf(pools).forEach(JvmPool::close);
     runner.close();
     List.copyOf(sessions).forEach(Session::close);
-    try (Interception http = setup.options.interception()) {
+    try (ChangeTracker tracker = setup.options.tracker();
+        Interception http = setup.options.interception()) {
       if (http != null) {
         http.save();
       }
@@ -236,6 +277,10 @@ public final class Sandbox implements AutoCloseable {
     private final List<Consumer<? super Connection>> onConnection = new ArrayList<>();
     private final List<Consumer<? super Event>> onEvent = new ArrayList<>();
     private CommandGate.@Nullable Asking asking;
+
+    private final List<Path> tracked = new ArrayList<>();
+    private @Nullable Path journalFolder;
+    private boolean keepJournal;
 
     private Builder() {}
 
@@ -775,6 +820,43 @@ public final class Sandbox implements AutoCloseable {
       return this;
     }
 
+    /**
+     * Tracks the changes to the working directory, for {@link Result#changes()} and {@link
+     * Sandbox#rollback()}. It grants nothing. A change that cannot be saved first is refused.
+     */
+    public Builder trackChanges() {
+      return trackChanges(Path.of(""));
+    }
+
+    /** Tracks the changes to these folders. A relative one starts in the working directory. */
+    public Builder trackChanges(Path... folders) {
+      if (folders.length == 0) {
+        throw Text.invalid("folder to track", "", "name one, or call trackChanges()");
+      }
+      tracked.addAll(List.of(folders));
+      return this;
+    }
+
+    /**
+     * Keeps the journal of changes in this folder, not under {@code $XDG_STATE_HOME/fence}. On the
+     * tracked folders' file system, removed files need no copying.
+     */
+    public Builder journalFolder(Path folder) {
+      journalFolder = requireNonNull(folder);
+      return this;
+    }
+
+    /** Keeps the journal of changes after {@link Sandbox#close()}, for {@link ChangeJournal}. */
+    public Builder keepJournal() {
+      keepJournal = true;
+      return this;
+    }
+
+    /** Refuses changes once the journal has copied this much. The default is 10 GiB. */
+    public Builder limitJournal(long bytes) {
+      return add(Key.JOURNAL, Long.toString(bytes));
+    }
+
     /** Returns the policy collected so far. */
     public Policy toPolicy() {
       return policy;
@@ -788,16 +870,31 @@ public final class Sandbox implements AutoCloseable {
     public Sandbox build() {
       Backend working = Backends.working(backendName());
       Interception interception = intercept();
+      ChangeTracker tracker = null;
       try {
-        LaunchFactory setup = new LaunchFactory(working, policy, options(interception));
+        tracker = track(working);
+        LaunchFactory setup = new LaunchFactory(working, policy, options(interception, tracker));
         var unused = setup.enforcement();
         return new Sandbox(setup);
       } catch (RuntimeException | Error failure) {
         if (interception != null) {
           interception.close();
         }
+        if (tracker != null) {
+          tracker.discard();
+        }
         throw failure;
       }
+    }
+
+    private @Nullable ChangeTracker track(Backend working) {
+      if (tracked.isEmpty()) {
+        return null;
+      }
+      return ChangeTracker.open(
+          new ChangeTracker.Request(tracked, journalFolder, keepJournal),
+          working,
+          LaunchFactory.resolve(policy, directory, waived, working.tempSpace()));
     }
 
     private @Nullable Interception intercept() {
@@ -824,7 +921,7 @@ public final class Sandbox implements AutoCloseable {
      */
     public String explain(Command command) {
       try (Interception interception = intercept()) {
-        return explain(command, options(interception));
+        return explain(command, options(interception, null));
       }
     }
 
@@ -847,7 +944,8 @@ public final class Sandbox implements AutoCloseable {
       return backend != null ? backend : System.getProperty("dev.fence.backend");
     }
 
-    private LaunchFactory.Options options(@Nullable Interception interception) {
+    private LaunchFactory.Options options(
+        @Nullable Interception interception, @Nullable ChangeTracker tracker) {
       return new LaunchFactory.Options(
           directory,
           Set.copyOf(waived),
@@ -859,7 +957,8 @@ public final class Sandbox implements AutoCloseable {
           asking,
           List.copyOf(onEvent),
           interception,
-          remedyStyle);
+          remedyStyle,
+          tracker);
     }
 
     static int checkedPort(int port) {

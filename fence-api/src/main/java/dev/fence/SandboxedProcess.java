@@ -80,6 +80,10 @@ public final class SandboxedProcess extends Process {
     }
   }
 
+  Result.Origin origin() {
+    return origin;
+  }
+
   void startTimeout() {
     Stream.of(origin.rules().limits().timeout(), ownTimeout)
         .filter(timeout -> timeout != null && !timeout.isZero())

@@ -102,6 +102,39 @@ public final class Session implements AutoCloseable {
     runner.grant(added);
   }
 
+  /** Marks the present moment, as {@link Sandbox#checkpoint()} does. */
+  public Checkpoint checkpoint() {
+    return runner.tracker().checkpoint();
+  }
+
+  /** Answers as {@link Sandbox#changesSince} does. */
+  public List<Change> changesSince(Checkpoint checkpoint) {
+    return runner.tracker().changesSince(checkpoint);
+  }
+
+  /**
+   * Kills this session's commands and jobs, and then rolls back as {@link
+   * Sandbox#rollback(Checkpoint)} does. The session stays open.
+   */
+  public void rollback(Checkpoint checkpoint) {
+    runner.tracker().rollback(checkpoint, false);
+  }
+
+  /** Rolls back to when the session was opened, as {@link #rollback(Checkpoint)} does. */
+  public void rollback() {
+    rollback(runner.tracker().beginning());
+  }
+
+  /** Rolls back even where that destroys changes from outside. */
+  public void forceRollback(Checkpoint checkpoint) {
+    runner.tracker().rollback(checkpoint, true);
+  }
+
+  /** Rolls back to when the session was opened, even where that destroys changes from outside. */
+  public void forceRollback() {
+    forceRollback(runner.tracker().beginning());
+  }
+
   /** Returns the sandbox's policy with the grants so far. */
   public Policy policy() {
     return runner.setup().policy;

@@ -64,7 +64,7 @@ class ResultTest {
   private Result result() {
     Policy policy = Sandbox.builder().denyCommand("make").setEnv("KEY", "secret").toPolicy();
     return new Result(
-        new Result.Origin(policy, rules(policy), List.of("sh", "-c", "x"), 1),
+        new Result.Origin(policy, rules(policy), List.of("sh", "-c", "x"), 1, null),
         new Running.Exit(137, Limit.FILE_SIZE, Duration.ofMillis(20), 4096),
         Duration.ofMillis(1500),
         Result.Output.NONE,

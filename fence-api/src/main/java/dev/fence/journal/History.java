@@ -56,11 +56,27 @@ final class History {
     } else if (entry instanceof Entry.Rewound rewound) {
       undoing = false;
       rewinds.add(rewound.position());
-      earlier.subList(rewound.position(), earlier.size()).clear();
+      dropFrom(rewound.position());
       if (!rewound.replaced().isEmpty()) {
         earlier.replaceAll(saved -> renumbered(saved, rewound.replaced()));
       }
     }
+  }
+
+  /** An edit from outside that came before the first change to its path is still in the tree. */
+  private void dropFrom(int position) {
+    List<Entry.Earlier> undone = earlier.subList(position, earlier.size());
+    List<Entry.Earlier> edits = new ArrayList<>();
+    Set<String> named = new HashSet<>();
+    for (Entry.Earlier entry : undone) {
+      if (entry instanceof Entry.Name name) {
+        named.add(name.path());
+      } else if (entry instanceof Entry.Foreign edit && !named.contains(edit.path())) {
+        edits.add(edit);
+      }
+    }
+    undone.clear();
+    earlier.addAll(edits);
   }
 
   /** File systems hand out a freed inode number at once, often within one tick of their clock. */

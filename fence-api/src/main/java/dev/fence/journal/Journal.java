@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -144,17 +146,10 @@ public final class Journal implements AutoCloseable {
 
   /** A change that is half done belongs to neither side of a mark. */
   private void awaitQuiet() {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
-    boolean interrupted = false;
     waitingForQuiet++;
-    while (!underWay.isEmpty() && System.nanoTime() < deadline) {
-      interrupted |= pause();
-    }
+    await(underWay::isEmpty, PATIENCE);
     waitingForQuiet--;
     notifyAll();
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
     if (closed) {
       throw new SandboxException(
           SandboxException.Reason.INVALID_INPUT,
@@ -162,14 +157,19 @@ public final class Journal implements AutoCloseable {
     }
   }
 
-  /** Waits for a notification or one beat. Returns whether this thread was interrupted. */
-  @SuppressWarnings("WaitNotInLoop") // Every caller loops.
-  private boolean pause() {
-    try {
-      wait(BEAT.toMillis());
-      return false;
-    } catch (InterruptedException e) {
-      return true;
+  /** Lets other threads use the journal until something holds, or for some time at most. */
+  private void await(BooleanSupplier condition, Duration most) {
+    long deadline = System.nanoTime() + most.toNanos();
+    boolean interrupted = false;
+    while (!condition.getAsBoolean() && System.nanoTime() < deadline) {
+      try {
+        TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 
@@ -214,6 +214,8 @@ public final class Journal implements AutoCloseable {
 
   /** Makes the tracked folders what they were at a mark. */
   public synchronized void rollback(Mark mark, boolean force) {
+    // The end of a session's command is reported a moment before that of its last process.
+    await(() -> running == 0, BEAT.multipliedBy(2));
     if (running > 0) {
       throw new SandboxException(
           SandboxException.Reason.INVALID_INPUT,
@@ -258,15 +260,14 @@ public final class Journal implements AutoCloseable {
   }
 
   private synchronized void beat() {
-    long last = System.nanoTime();
+
     try {
       while (running > 0 && !closed && (snapshot != null || !ledger.history.unsettled.isEmpty())) {
-        pause();
-        if (running > 0 && !closed && System.nanoTime() - last >= BEAT.toNanos()) {
+        await(() -> running == 0 || closed, BEAT);
+        if (running > 0 && !closed) {
           recorder.settle(underWay);
           ledger.flushIfPossible();
           ledger.log.beat();
-          last = System.nanoTime();
         }
       }
     } catch (IOException e) {
@@ -304,10 +305,7 @@ public final class Journal implements AutoCloseable {
     @Override
     public @Nullable Verdict before(FileChange change) {
       synchronized (Journal.this) {
-        boolean interrupted = false;
-        while (waitingForQuiet > 0) {
-          interrupted |= pause();
-        }
+        await(() -> waitingForQuiet == 0, PATIENCE);
         Recorder.Pending pending = new Recorder.Pending(change);
         try {
           if (ended || closed) {
@@ -318,10 +316,6 @@ public final class Journal implements AutoCloseable {
           recorder.after(pending, false);
           return Verdict.forbid(
               "trackChanges(), which could not save it first: " + Rollback.reason(e), remedy(e));
-        } finally {
-          if (interrupted) {
-            Thread.currentThread().interrupt();
-          }
         }
         underWay.add(pending);
         paths.addAll(pending.paths);
@@ -355,6 +349,14 @@ public final class Journal implements AutoCloseable {
       }
     }
 
+    /** Ends the command and lists its changes, with no rollback in between. */
+    public List<Difference> endWithChanges() {
+      synchronized (Journal.this) {
+        end();
+        return changes();
+      }
+    }
+
     /** Notes that no process of the command is left. */
     public void end() {
       synchronized (Journal.this) {
@@ -381,7 +383,8 @@ public final class Journal implements AutoCloseable {
     close(options.kept());
   }
 
-  private synchronized void close(boolean keep) {
+  /** Closes the journal, and keeps it or not whatever its options say. */
+  public synchronized void close(boolean keep) {
     if (closed) {
       return;
     }

@@ -86,6 +86,7 @@ public enum Key {
   CPUS("limits.cpus", Type.NUMBER),
   FILE_SIZE("limits.fileSize", Type.TEXT),
   CPU_TIME("limits.cpuTime", Type.TEXT),
+  JOURNAL("limits.journal", Type.TEXT),
   OUTPUT("limits.output", Type.TEXT);
 
   /** The shape of a setting, and how a child policy's value joins its parent's. */

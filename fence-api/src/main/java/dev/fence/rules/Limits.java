@@ -27,6 +27,7 @@ public record Limits(
       Pattern.compile("(\\d+(?:\\.\\d+)?) ?(?:([kmgt])(?:i?b?)|b)?");
   private static final Map<String, Long> MILLIS =
       Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
+  private static final long DEFAULT_JOURNAL = 10L << 30;
   private static final long MAX_MILLIS = Long.MAX_VALUE / 2_000_000;
 
   static Limits of(Settings settings) {
@@ -39,6 +40,12 @@ public record Limits(
         size(settings, Key.OUTPUT),
         settings.text(Key.CPU_TIME).map(Limits::duration).orElse(Duration.ZERO),
         0);
+  }
+
+  /** Returns how many bytes a journal of changes may copy. Unlike the others, it has a default. */
+  public static long journal(Settings settings) {
+    long size = size(settings, Key.JOURNAL);
+    return size == 0 ? DEFAULT_JOURNAL : size;
   }
 
   static void validate(Key key, String value) {

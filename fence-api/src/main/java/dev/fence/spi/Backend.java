@@ -31,6 +31,16 @@ public interface Backend {
    */
   Map<Protection, ProtectionStatus> enforcement(Rules rules);
 
+  /** Returns whether it tells a launch's observers of each change to a file before it happens. */
+  default boolean announcesChanges() {
+    return false;
+  }
+
+  /** Returns the file calls with which changes are saved and undone. It needs no trial launch. */
+  default Disk disk() {
+    return new PortableDisk();
+  }
+
   /** Describes what {@link #start} would set up, running no command. */
   String explain(Launch launch);
 

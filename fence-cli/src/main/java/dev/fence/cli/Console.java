@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /**
  * Our own output, in UTF-8 whatever the locale. Only what was asked for goes to standard output.
@@ -20,6 +22,23 @@ final class Console {
     } catch (IOException e) {
       throw Exit.cannotWrite("standard output", e);
     }
+  }
+
+  /** Returns whether one of this process's descriptors leads to a terminal. */
+  static boolean isTerminal(int descriptor) {
+    try {
+      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+      return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
+    } catch (IOException notLinux) {
+      return descriptor == 1 && hasConsole();
+    }
+  }
+
+  /** From release 22 to 24 the JDK has a console even without a terminal. */
+  @SuppressWarnings("SystemConsoleNull")
+  private static boolean hasConsole() {
+    int release = Runtime.version().feature();
+    return (release < 22 || release > 24) && System.console() != null;
   }
 
   static void note(String message) {

@@ -2,9 +2,6 @@ package dev.fence.cli;
 
 import dev.fence.Result;
 import dev.fence.Violation;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
@@ -14,25 +11,16 @@ import org.jspecify.annotations.Nullable;
 /** Writes what happens to a command, as it happens, to standard error or to a log file. */
 final class Monitor {
   private final @Nullable OutputFile log;
-  private final String lineEnd = errorIsTerminal() ? "\r\n" : "\n";
+
+  /** While a command has the terminal it is in raw mode, where a line feed keeps the column. */
+  private final String lineEnd = Console.isTerminal(2) ? "\r\n" : "\n";
+
   private final Set<List<Object>> shown = new HashSet<>();
 
   Monitor(@Nullable OutputFile log) {
     this.log = log;
     if (log != null) {
       log.write("");
-    }
-  }
-
-  /**
-   * While a command has the terminal it is in raw mode, where a line feed alone keeps the column.
-   */
-  private static boolean errorIsTerminal() {
-    try {
-      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
-      return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
-    } catch (IOException notLinux) {
-      return false;
     }
   }
 

@@ -8,7 +8,16 @@ import picocli.CommandLine;
 /** Turns the arguments into the command to call. It inspects only the subcommand that is used. */
 final class Parser {
   static final List<String> SUBCOMMANDS =
-      List.of("check", "config", "explain", "learn", "import", "hooks", "doctor", "completion");
+      List.of(
+          "check",
+          "config",
+          "explain",
+          "learn",
+          "changes",
+          "import",
+          "hooks",
+          "doctor",
+          "completion");
 
   private Parser() {}
 
@@ -86,6 +95,7 @@ final class Parser {
       case "config" -> new ConfigCommand();
       case "explain" -> new ExplainCommand();
       case "learn" -> new LearnCommand();
+      case "changes" -> new ChangesCommand();
       case "import" -> new ImportCommand();
       case "hooks" -> new HooksCommand();
       case "doctor" -> new DoctorCommand(null);

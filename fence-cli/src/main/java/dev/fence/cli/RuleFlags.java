@@ -192,6 +192,12 @@ final class RuleFlags {
       description = "Limit standard output and error together.")
   @Nullable String output;
 
+  @Option(
+      names = {"--journal-limit", "--limit-journal"},
+      paramLabel = "SIZE",
+      description = "Limit what tracking changes may copy. The default is 10g.")
+  @Nullable String journal;
+
   void addTo(Sandbox.Builder builder) {
     builder.allowWrite(patterns(allowWrite));
     builder.denyWrite(patterns(denyWrite));
@@ -258,6 +264,7 @@ final class RuleFlags {
     limit(builder, "cpuTime", cpuTime);
     limit(builder, "fileSize", fileSize);
     limit(builder, "output", output);
+    limit(builder, "journal", journal);
   }
 
   /** A name that exists means itself: the shell has expanded its globs, and left app/[id] as is. */

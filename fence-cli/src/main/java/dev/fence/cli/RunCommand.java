@@ -39,6 +39,8 @@ final class RunCommand implements Callable<Integer> {
 
   @Mixin final SandboxFlags flags = new SandboxFlags();
 
+  @Mixin final TrackingFlags tracking = new TrackingFlags();
+
   @Option(
       names = {"-m", "--monitor"},
       description = "Print each violation as it happens.")
@@ -95,6 +97,7 @@ final class RunCommand implements Callable<Integer> {
   private int run() {
     dev.fence.Command command = program.command().inheritIO();
     Sandbox.Builder builder = flags.builder();
+    tracking.addTo(builder);
     // Inside a sandbox the variable names the outer command's log, which is not writable.
     String shared = Installation.isConfined() ? "" : System.getenv().getOrDefault(LOG_VARIABLE, "");
     String logName = logFile != null || shared.isEmpty() ? logFile : shared;
@@ -138,7 +141,9 @@ final class RunCommand implements Callable<Integer> {
         if (report != null) {
           report.write(result.toJson());
         }
-        return failOnViolation ? failIfRefused(result, monitor == null) : Exit.of(result);
+        int code = failOnViolation ? failIfRefused(result, monitor == null) : Exit.of(result);
+        tracking.finish(sandbox, result, code);
+        return code;
       }
     }
   }

@@ -11,6 +11,7 @@ import dev.fence.linux.plan.LinuxEnforcement;
 import dev.fence.policy.Key;
 import dev.fence.rules.Rules;
 import dev.fence.spi.Backend;
+import dev.fence.spi.Disk;
 import dev.fence.spi.Launch;
 import dev.fence.spi.OpenSession;
 import dev.fence.spi.ProtectionStatus;
@@ -109,5 +110,15 @@ abstract class LinuxBackend implements Backend {
   @Override
   public boolean seesExecs() {
     return trial().host().listener();
+  }
+
+  @Override
+  public boolean announcesChanges() {
+    return trial().host().listener();
+  }
+
+  @Override
+  public Disk disk() {
+    return new LinuxDisk();
   }
 }

@@ -1,14 +1,18 @@
 package dev.fence.testkit;
 
+import dev.fence.Change;
 import dev.fence.Limit;
 import dev.fence.Result;
 import dev.fence.Violation;
 import dev.fence.Violation.Kind;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.assertj.core.api.AbstractAssert;
 
 /**
@@ -114,6 +118,89 @@ public final class ResultAssert extends AbstractAssert<ResultAssert, Result> {
         Kind.COMMAND,
         line -> starts.test(line) || starts.test(line.replaceFirst("^\\S*/", "")),
         "the command " + words);
+  }
+
+  /**
+   * Asserts that each of these paths, or something below it, was created, modified or deleted. A
+   * relative path starts in the working directory. The sandbox must {@linkplain
+   * dev.fence.Sandbox.Builder#trackChanges() track changes}.
+   */
+  public ResultAssert hasChanged(Path... paths) {
+    if (paths.length == 0) {
+      return checkChanges(changes -> !changes.isEmpty(), "a change");
+    }
+    for (Path path : paths) {
+      checkChanges(
+          changes -> changes.stream().anyMatch(change -> isAtOrBelow(change, path)),
+          "a change of " + path);
+    }
+    return this;
+  }
+
+  /** Asserts as {@link #hasChanged(Path...)} does. */
+  public ResultAssert hasChanged(String path, String... more) {
+    return hasChanged(paths(path, more));
+  }
+
+  /**
+   * Asserts {@link #hasChanged(Path...)}, and that nothing else changed. The folders on the way to
+   * these paths may have been created or deleted.
+   */
+  public ResultAssert hasChangedOnly(Path... paths) {
+    if (paths.length > 0) {
+      hasChanged(paths);
+    }
+    Predicate<Change> expected =
+        change -> Stream.of(paths).anyMatch(p -> isAtOrBelow(change, p) || leadsTo(change, p));
+    return checkChanges(
+        changes -> changes.stream().allMatch(expected), "changes only of " + List.of(paths));
+  }
+
+  /** Asserts as {@link #hasChangedOnly(Path...)} does. */
+  public ResultAssert hasChangedOnly(String path, String... more) {
+    return hasChangedOnly(paths(path, more));
+  }
+
+  /** Asserts that nothing in the tracked folders is other than it was. */
+  public ResultAssert hasNoChanges() {
+    return checkChanges(List::isEmpty, "no changes");
+  }
+
+  private static Path[] paths(String first, String[] more) {
+    return Stream.concat(Stream.of(first), Stream.of(more)).map(Path::of).toArray(Path[]::new);
+  }
+
+  private static boolean isAtOrBelow(Change change, Path path) {
+    return change.path().startsWith(asChanged(change, path));
+  }
+
+  private static boolean leadsTo(Change change, Path path) {
+    return change.kind() != Change.Kind.MODIFIED
+        && asChanged(change, path).startsWith(change.path());
+  }
+
+  /** Spells a path as changes do. Its last name stays, since a symlink can change too. */
+  private static Path asChanged(Change change, Path path) {
+    if (path.isAbsolute()) {
+      Path normal = path.normalize();
+      Path parent = normal.getParent();
+      return parent == null ? normal : real(parent).resolve(normal.getFileName());
+    }
+    Path base = change.path();
+    for (Path name : change.relativePath()) {
+      base = name.toString().isEmpty() ? base : base.resolve("..");
+    }
+    return base.resolve(path).normalize();
+  }
+
+  private ResultAssert checkChanges(Predicate<List<Change>> holds, String expected) {
+    isNotNull();
+    List<Change> changes = actual.changes();
+    if (!holds.test(changes)) {
+      String lines = changes.stream().map(change -> change + "\n").collect(Collectors.joining());
+      throw failure("%s", report(expected) + shown("the list of changes", lines));
+    }
+    return this;
   }
 
   private ResultAssert denied(Kind kind, Predicate<String> target, String what) {

@@ -42,6 +42,30 @@ class FenceExtensionTest {
                   .reportReads()
                   .denyCommand("touch forbidden"));
 
+  @Test
+  void changesAreAssertedByPath(@TempDir Path journals) {
+    Sandbox.Builder tracking =
+        Sandbox.builder()
+            .workingDirectory(workspace)
+            .allowWrite(workspace)
+            .trackChanges()
+            .journalFolder(journals);
+    Result result = tracking.run(Command.shell("mkdir -p out/a; touch out/a/b top"));
+
+    assertThat(result)
+        .hasChanged("out")
+        .hasChanged(workspace.resolve("top"))
+        .hasChangedOnly("out/a/b", "top")
+        .hasChangedOnly(workspace);
+    assertThat(tracking.run("true")).hasNoChanges();
+    assertThatThrownBy(() -> assertThat(result).hasChanged("to"))
+        .isInstanceOf(AssertionError.class);
+    assertThatThrownBy(() -> assertThat(result).hasChangedOnly("out"))
+        .hasMessageContaining("created top");
+    assertThatThrownBy(() -> assertThat(result).hasNoChanges())
+        .hasMessageContaining("created out/");
+  }
+
   @ExtendWith(FenceExtension.class)
   static class Leaky {
     static final List<Process> LEFT = new ArrayList<>();

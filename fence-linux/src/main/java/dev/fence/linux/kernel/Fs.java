@@ -21,6 +21,7 @@ public final class Fs {
   public static final int PATH_MAX = 4096;
   public static final int AT_FDCWD = -100;
   public static final int AT_SYMLINK_NOFOLLOW = 0x100;
+  public static final int AT_REMOVEDIR = 0x200;
   public static final int AT_SYMLINK_FOLLOW = 0x400;
   public static final int AT_EMPTY_PATH = 0x1000;
   public static final int O_ACCMODE = 3;
@@ -52,7 +53,6 @@ public final class Fs {
   public static final int F_SETOWN = 8;
   public static final int F_SETOWN_EX = 15;
 
-  private static final int AT_REMOVEDIR = 0x200;
   private static final int F_DUPFD_CLOEXEC = 1030;
   private static final int F_ADD_SEALS = 1033;
   private static final int ALL_SEALS = 0xf;
@@ -134,7 +134,7 @@ public final class Fs {
     return status(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
   }
 
-  private static long nanos(Arena arena, long timestamp) {
+  static long nanos(Arena arena, long timestamp) {
     return arena.getLong(timestamp) * 1_000_000_000L + arena.getInt(timestamp + 8);
   }
 
@@ -208,18 +208,19 @@ public final class Fs {
 
   /** Returns whether a host path leads into a proc file system. */
   public static boolean isProc(String path) {
-    return isOfType(path, PROC_SUPER_MAGIC);
+    return typeOf(path) == PROC_SUPER_MAGIC;
   }
 
   /** Returns whether a host path leads into a file system that lives in memory. */
   public static boolean isInMemory(String path) {
-    return isOfType(path, TMPFS_MAGIC);
+    return typeOf(path) == TMPFS_MAGIC;
   }
 
-  private static boolean isOfType(String path, int magic) {
+  /** Returns the magic number of the file system that a host path leads into, or 0. */
+  static long typeOf(String path) {
     try (Arena arena = Arena.open()) {
       long out = arena.buffer(128);
-      return Sys.call(Syscall.STATFS, arena.string(path), out) == 0 && arena.getLong(out) == magic;
+      return Sys.call(Syscall.STATFS, arena.string(path), out) == 0 ? arena.getLong(out) : 0;
     }
   }
 

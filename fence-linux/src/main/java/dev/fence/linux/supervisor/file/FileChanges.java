@@ -157,10 +157,15 @@ public final class FileChanges {
   }
 
   private static boolean concerns(ChangeObserver observer, FileRequest request, FileJudge judge) {
+    boolean moves = request.operation() == FileRequest.Operation.RENAME;
     return request.paths().stream()
         .anyMatch(
             path ->
-                observer.folders().stream().anyMatch(folder -> PathText.isWithin(path, folder))
+                observer.folders().stream()
+                        .anyMatch(
+                            folder ->
+                                PathText.isWithin(path, folder)
+                                    || (moves && PathText.isWithin(folder, path)))
                     && !judge.isOwnTemp(path));
   }
 
