@@ -24,6 +24,9 @@ final class Programs {
       @Nullable String searchPath,
       FileRules files,
       UnaryOperator<String> reach) {
+    if (name.length() > 4095) {
+      throw Text.invalid("program", name, "a path has at most 4095 bytes");
+    }
     List<String> candidates = new ArrayList<>();
     String search = searchPath == null ? DEFAULT_PATH : searchPath;
     for (String folder : name.contains("/") ? new String[] {""} : search.split(":", -1)) {

@@ -16,6 +16,7 @@ import dev.fence.linux.launcher.LauncherProcess;
 import dev.fence.linux.limits.Limiter;
 import dev.fence.linux.network.Network;
 import dev.fence.linux.plan.HostCapabilities;
+import dev.fence.linux.plan.Trap;
 import dev.fence.linux.process.ProcessTree;
 import dev.fence.linux.supervisor.Possessions;
 import dev.fence.linux.supervisor.Supervisor;
@@ -131,6 +132,9 @@ final class LinuxCommand implements Running {
       limiter = sessionLimits.limiter;
       network =
           cleanup.add(new Network(share.network(), launch, members, loop, this::requestSocket));
+    }
+    if (network.answersFromElsewhere()) {
+      planner.traps.add(Trap.SENDERS);
     }
     subject =
         new Supervisor.Subject(
@@ -354,11 +358,13 @@ final class LinuxCommand implements Running {
 
   @Override
   public void terminate() {
+    network.redirector().hurry();
     control.send(Control.Type.TERMINATE, 0, 0);
   }
 
   @Override
   public void kill() {
+    network.redirector().hurry();
     if (killed.compareAndSet(false, true)) {
       control.hangUp();
       loop.post(() -> loop.after(LauncherProcess.PATIENCE_MILLIS, this::killLauncher));

@@ -60,6 +60,7 @@ public final class ConnectRedirector implements AutoCloseable {
   private @Nullable InetSocketAddress address;
   private @Nullable Relay relay;
   private int started;
+  private volatile boolean inHurry;
 
   /**
    * Prepares for one command.
@@ -285,13 +286,18 @@ public final class ConnectRedirector implements AutoCloseable {
     }
   }
 
+  /** Cuts short the wait for slow hosts to take what the command leaves behind. Thread-safe. */
+  public void hurry() {
+    inHurry = true;
+  }
+
   @Override
   public void close() {
     // The command may have sent something and ended before its connection was even accepted.
     listeners.forEach(Acceptor::drainAndClose);
     List.copyOf(attempts).forEach(Attempt::close);
     if (relay != null) {
-      relay.close();
+      relay.close(() -> inHurry);
     }
   }
 }

@@ -12,6 +12,7 @@ import dev.fence.policy.Key;
 import dev.fence.spi.Egress;
 import dev.fence.spi.Launch;
 import java.net.Inet4Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -103,6 +104,7 @@ public final class Network implements AutoCloseable {
 
   /** Opens all that any command of a session may come to need, whatever is granted later. */
   public void openForSession() {
+    redirector.hurry(); // Closing a session waits for no visitor.
     launch.exposed().forEach(exposed::open);
     openProxy();
     if (!host.namespaces()) {
@@ -151,16 +153,24 @@ public final class Network implements AutoCloseable {
     return listenInside;
   }
 
+  /** Returns whether resolvers ask a server at whose address the name service cannot answer. */
+  public boolean answersFromElsewhere() {
+    return supervised
+        && !(host.ownNetwork() && Names.nameservers().stream().allMatch(Network::canBind));
+  }
+
+  private static boolean canBind(InetAddress server) {
+    return server instanceof Inet4Address
+        && !server.isAnyLocalAddress()
+        && !server.isMulticastAddress();
+  }
+
   /** Returns the addresses that the launcher is to bind for the name service. */
   public List<InetSocketAddress> nameServersInside() {
     List<InetSocketAddress> servers = new ArrayList<>();
     if (host.ownNetwork() && (supervised || !launch.network().isOpen())) {
       Names.nameservers().stream()
-          .filter(
-              server ->
-                  server instanceof Inet4Address
-                      && !server.isAnyLocalAddress()
-                      && !server.isMulticastAddress())
+          .filter(Network::canBind)
           .distinct()
           .forEach(server -> servers.add(new InetSocketAddress(server, NameService.PORT)));
     }

@@ -85,7 +85,6 @@ public final class SeccompFilter {
         List.of(
             host.namespaces(),
             host.copiesDescriptors(),
-            host.ownNetwork(),
             host.landlockAbi(),
             nesting,
             Set.copyOf(traps)),
@@ -216,10 +215,8 @@ public final class SeccompFilter {
       case SOCKETS -> {
         when(SENDTO, ALLOW, is(4, 0), upperHalfIs(4, 0));
         always(NOTIFY, CONNECT, BIND, LISTEN, SENDTO, SENDMSG, SENDMMSG);
-        if (!host.ownNetwork()) {
-          senderOfAnswers();
-        }
       }
+      case SENDERS -> senderOfAnswers();
       case SESSION -> session(host);
       case PROCESSES -> otherProcesses(host, all.contains(Trap.FORBIDDEN));
       case LISTINGS -> always(NOTIFY, GETDENTS, GETDENTS64);

@@ -25,6 +25,8 @@ public enum Trap {
   /** Listing a folder, which Landlock has to allow in all that lies below a listable one. */
   LISTINGS,
   SOCKETS,
+  /** Calls that tell who sent a datagram, where the name service cannot be its own server. */
+  SENDERS,
   /** Calls that are refused in any case, so as to report them. */
   FORBIDDEN,
   /** Calls that name other processes or their IPC objects, where no namespace hides those. */

@@ -16,6 +16,7 @@ import io.netty.channel.epoll.EpollEventLoopGroup;
 import io.netty.channel.epoll.EpollSocketChannel;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * The connections of one command. Every descriptor is a connected, non-blocking TCP socket, of any
  * network namespace, and passes to the relay. Thread-safe, and only {@link #close} blocks.
  */
-public final class Relay implements AutoCloseable {
+public final class Relay {
   private static final Log LOG = Log.of(Relay.class);
 
   /** The outcome of {@link #dial}, to be either joined or abandoned. */
@@ -110,17 +111,16 @@ public final class Relay implements AutoCloseable {
   }
 
   /**
-   * Delivers what the command had already sent, for a bounded time, and closes everything. Returns
+   * Delivers what the command had already sent or reports its loss, and closes everything. Returns
    * once every connection has been reported.
    */
-  @Override
-  public void close() {
+  public void close(BooleanSupplier inHurry) {
     CompletableFuture<Optional<ConnectionBroker>> last;
     synchronized (this) {
       closed = true;
       last = calls;
     }
-    last.join().ifPresent(ConnectionBroker::close);
+    last.join().ifPresent(gateway -> gateway.close(inHurry));
   }
 
   private synchronized void call(Consumer<ConnectionBroker> action, Runnable withoutGateway) {

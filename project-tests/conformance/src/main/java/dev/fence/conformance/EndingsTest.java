@@ -4,17 +4,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence.Command;
+import dev.fence.Sandbox;
 import dev.fence.SandboxException;
 import dev.fence.SandboxedProcess;
+import dev.fence.Violation;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.SequenceInputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** No work is lost in silence when a command is ended, or when the caller's own code fails. */
 final class EndingsTest extends Conformance {
@@ -53,6 +61,36 @@ final class EndingsTest extends Conformance {
 
     assertThat(process.waitFor()).isEqualTo(143);
     assertThat(Processes.marked(mark)).isEmpty();
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void whatWasSentToASlowHostIsDeliveredOrReported() throws Exception {
+    ServerSocket server = closeLater(new ServerSocket(0, 2, InetAddress.getByName("127.0.0.1")));
+    server.setSoTimeout((int) PATIENCE.toMillis());
+    Sandbox.Builder mapped =
+        sandbox().mapHost("slow.test", (InetSocketAddress) server.getLocalSocketAddress());
+    String fillEveryBuffer =
+        """
+        import socket
+        s, sent = socket.create_connection(('slow.test', 7), 30), 0
+        s.settimeout(0.5)
+        try:
+            while True: sent += s.send(bytes(65536))
+        except TimeoutError:
+            print(sent)
+        """;
+    SandboxedProcess patient = start(mapped, python(fillEveryBuffer));
+    try (Socket first = server.accept()) {
+      SandboxedProcess killed = start(mapped, python(fillEveryBuffer));
+      int sent = Integer.parseInt(Processes.readLine(patient));
+      Processes.readLine(killed);
+
+      reported(killed.destroyForcibly().result(), Violation.Kind.FAILURE, "slow.test:7");
+
+      assertThat(first.getInputStream().readAllBytes()).hasSize(sent);
+      assertThat(serious(patient.result())).isEmpty();
+    }
   }
 
   @Test
