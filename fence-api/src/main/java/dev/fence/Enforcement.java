@@ -10,7 +10,9 @@ public final class Enforcement {
   public enum Level {
     /** The kernel refuses the act, whatever the command does. */
     KERNEL,
-    /** Checked from outside as the command runs. Deliberately racing the check may beat it. */
+    /**
+     * Checked from outside as the command runs. The detail says if a program could race the check.
+     */
     SUPERVISED,
     /** Checked for the command line given, before it starts, and not for what it starts. */
     BEFORE_LAUNCH,

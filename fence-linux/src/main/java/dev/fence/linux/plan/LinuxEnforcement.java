@@ -17,6 +17,8 @@ public final class LinuxEnforcement {
   private static final String SWAPPED_SOCKET =
       " a datagram may get out from a program that swaps the descriptor during a send on a stream";
 
+  private static final String BROKERED = "; the broker performs each call, so no race wins";
+
   private final Map<Protection, ProtectionStatus> holds = new EnumMap<>(Protection.class);
   private final HostCapabilities host;
 
@@ -42,33 +44,46 @@ public final class LinuxEnforcement {
         Protection.FILE_WRITES,
         writes == null,
         layer,
-        layer + ", and checks because of " + writes + moves);
+        layer + ", and checks because of " + writes + moves + BROKERED);
     reads(rules, boundary, layer);
     supervised(
         Protection.PROTECTED_PATHS,
         "denyWrite rules and built-in protections are checked at each change"
-            + (host.namespaces() ? "; mounts also hold those that exist" : ""));
+            + (host.namespaces() ? "; mounts also hold those that exist" : "")
+            + BROKERED);
     put(
         Protection.FILE_METADATA,
         Trap.holdsMetadata(host, boundary),
         "read-only mounts",
-        "each change of mode, owner, times or attributes is checked");
+        "each change of mode, owner, times or attributes is checked" + BROKERED);
     put(
         Protection.TEMP_FILES,
         boundary.sharedTemp.isEmpty(),
         "private unless granted",
-        "only new entries may be changed in " + String.join(" and ", boundary.sharedTemp));
+        "only new entries may be changed in "
+            + String.join(" and ", boundary.sharedTemp)
+            + BROKERED);
   }
 
   private void reads(Rules rules, FileBoundary boundary, String layer) {
     String cause = boundary.readsWidenedBy;
     String hidden = boundary.absentHiddenBy != null ? boundary.absentHiddenBy : boundary.hiddenBy;
     if (cause != null || hidden == null) {
-      put(Protection.FILE_READS, cause == null, layer, layer + ", and checks because of " + cause);
+      put(
+          Protection.FILE_READS,
+          cause == null,
+          layer,
+          layer
+              + ", and checks because of "
+              + cause
+              + BROKERED
+              + ", except that execve can be raced");
     } else if (!host.namespaces()) {
       supervised(
           Protection.FILE_READS,
-          layer + " for the contents of files, and checks of listings because of " + hidden);
+          layer
+              + " for the contents of files, and checks of listings, which can be raced, because of "
+              + hidden);
     } else if (boundary.absentHiddenBy == null
         && (Trap.reportsReads(rules, boundary) || Trap.guardsMounts(rules, boundary))) {
       holds.put(Protection.FILE_READS, ProtectionStatus.kernel(layer));
@@ -99,7 +114,7 @@ public final class LinuxEnforcement {
         Protection.COMMANDS,
         rules.commands().isEmpty(),
         "no command is denied",
-        "command rules and default denials are checked at each exec");
+        "command rules and default denials are checked at each exec; a program can race that check");
     put(
         Protection.OTHER_PROCESSES,
         namespaces,

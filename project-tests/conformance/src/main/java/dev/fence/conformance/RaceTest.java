@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** A program that changes what a path means while its call is checked gets nothing by it. */
 @EnabledOnOs(OS.LINUX)
 class RaceTest extends Conformance {
-  /** For each way and call, of which there are 129. */
+  /** For each way and call, of which there are 136. */
   private static final int TRIES = Integer.getInteger("dev.fence.conformance.tries", 40);
 
   /** Enough for a race that nothing prevents to be won. It ends at the first win. */
