@@ -28,6 +28,8 @@ public final class Replacer {
   /** How far a window may move on, by its last two bytes, as in the Wu-Manber algorithm. */
   private final byte[] shifts = new byte[1 << 16];
 
+  private final boolean[] firstBytes = new boolean[1 << 8];
+
   public Replacer(Map<String, String> table) {
     this.table = Map.copyOf(table);
     longestFirst =
@@ -38,6 +40,7 @@ public final class Replacer {
     window = table.keySet().stream().mapToInt(String::length).reduce(Byte.MAX_VALUE, Math::min);
     Arrays.fill(shifts, (byte) (window - 1));
     for (Pair pair : longestFirst) {
+      firstBytes[pair.sought().get(0) & 0xff] = true;
       for (int at = 0; at + 2 <= window; at++) {
         int ending = pair.sought().getChar(at);
         shifts[ending] = (byte) Math.min(shifts[ending], window - 2 - at);
@@ -146,6 +149,9 @@ public final class Replacer {
         break;
       }
       at += shift;
+    }
+    while (at < text.limit() && !firstBytes[text.get(at) & 0xff]) {
+      at++;
     }
     return at;
   }

@@ -94,6 +94,7 @@ public final class Termination {
     }
 
     private void secured(String agreed) {
+      CipherWarmUp.start();
       if (!agreed.isEmpty() || route.isReplayed() || route.isMocked()) {
         new Sniffer(client, this::spoke).start(route.timeouts().idle());
         return;
