@@ -81,6 +81,26 @@
                     <exclude>META-INF/versions/**</exclude>
                   </excludes>
                 </filter>
+                <!-- We only build certificates, and the JDK signs them. -->
+                <filter>
+                  <artifact>org.bouncycastle:*</artifact>
+                  <includes>
+                    <include>org/bouncycastle/asn1/**</include>
+                    <include>org/bouncycastle/cert/*</include>
+                    <include>org/bouncycastle/cert/jcajce/*</include>
+                    <include>org/bouncycastle/cms/CMSException*</include>
+                    <include>org/bouncycastle/crypto/*</include>
+                    <include>org/bouncycastle/internal/asn1/**</include>
+                    <include>org/bouncycastle/jcajce/*</include>
+                    <include>org/bouncycastle/jcajce/io/*</include>
+                    <include>org/bouncycastle/jcajce/spec/*</include>
+                    <include>org/bouncycastle/jcajce/util/*</include>
+                    <include>org/bouncycastle/operator/*</include>
+                    <include>org/bouncycastle/operator/jcajce/*</include>
+                    <include>org/bouncycastle/util/**</include>
+                    <include>META-INF/LICENSE*</include>
+                  </includes>
+                </filter>
                 <!-- The rest is for other systems, and the JVM indexes every entry as it starts. -->
                 <filter>
                   <artifact>net.java.dev.jna:jna-platform</artifact>

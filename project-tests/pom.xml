@@ -16,6 +16,7 @@
   <modules>
     <module>conformance</module>
     <module>benchmarks</module>
+    <module>clients</module>
     <module>structure</module>
     <module>release</module>
   </modules>

@@ -26,5 +26,10 @@
       <artifactId>fence-macos</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.fence</groupId>
+      <artifactId>fence-http</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 </project>

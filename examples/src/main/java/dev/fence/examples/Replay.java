@@ -1,5 +1,8 @@
 package dev.fence.examples;
 
+import java.nio.file.Path;
+import java.nio.file.Files;
+import java.net.InetAddress;
 import com.sun.net.httpserver.HttpServer;
 import dev.fence.Command;
 import dev.fence.Sandbox;
@@ -10,8 +13,8 @@ import java.net.Socket;
 import java.time.Duration;
 
 /**
- * Replays a request against an unchanged service. Its call to the payment provider goes to a mock,
- * and its call to the database on this machine is blocked and reported.
+ * Records an unchanged service's HTTPS call to its payment provider, and replays it when the
+ * provider is gone. Its call to the database on this machine is blocked and reported.
  */
 public final class Replay {
   private static final int SERVICE_PORT = 8080;
@@ -19,29 +22,43 @@ public final class Replay {
   private Replay() {}
 
   public static void main(String[] args) throws IOException, InterruptedException {
-    HttpServer mock = Demo.serve(0, () -> "recorded approval");
-    try (ServerSocket database = new ServerSocket(0, 1, mock.getAddress().getAddress());
-        Sandbox sandbox =
+    Path recording = Files.createTempFile("payments-", ".har");
+    try {
+      // A mock plays the provider here. For a real one, use allowDomain in place of mockHost.
+      HttpServer provider = Demo.serve(0, () -> "approval " + System.nanoTime());
+      try {
+        order(
+            "recorded",
             Sandbox.builder()
-                .mapHost("api.payments.example", mock.getAddress())
-                .allowLocalBinding()
-                .exposeOnFreePort(SERVICE_PORT)
-                .onConnection(connection -> System.out.println("connection: " + connection))
-                .build()) {
+                .mockHost("api.payments.example", provider.getAddress())
+                .recordHttp(recording));
+      } finally {
+        provider.stop(0);
+      }
+      order("replayed", Sandbox.builder().replayHttp(recording));
+    } finally {
+      Files.delete(recording);
+    }
+  }
+
+  /** Starts the service, and places one order. */
+  private static void order(String label, Sandbox.Builder builder)
+      throws IOException, InterruptedException {
+    try (ServerSocket database = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        Sandbox sandbox = builder.allowLocalBinding().exposeOnFreePort(SERVICE_PORT).build()) {
       SandboxedProcess service =
           sandbox.start(Command.java(Orders.class, "" + database.getLocalPort()));
       if (!service.awaitPort(SERVICE_PORT, Duration.ofMinutes(1))) {
         throw new IOException("The service did not start: " + service.destroyForcibly().result());
       }
       int port = service.hostAddress(SERVICE_PORT).getPort();
-      System.out.println("response: " + Demo.get("http://127.0.0.1:" + port + "/order"));
+      System.out.println(label + ": " + Demo.get("http://127.0.0.1:" + port + "/order"));
 
       service.destroy();
       service.result().violations().stream()
           .filter(violation -> !violation.harmless())
           .forEach(violation -> System.out.println("violation: " + violation));
-    } finally {
-      mock.stop(0);
+      sandbox.unreplayedRequests().forEach(left -> System.out.println("never asked for: " + left));
     }
   }
 
@@ -55,7 +72,7 @@ public final class Replay {
 
     private static String charge() {
       try {
-        return Demo.get("http://api.payments.example/charge");
+        return Demo.get("https://api.payments.example/charge");
       } catch (IOException failure) {
         return "not charged";
       }

@@ -23,10 +23,10 @@ class ExamplesTest {
   }
 
   @Test
-  void theReplayedServiceGetsTheMockAndNotTheDatabase() throws Exception {
+  void theReplayedServiceGetsTheRecordedAnswerAndNotTheDatabase() throws Exception {
     assertThat(run(Command.java(Replay.class), ""))
-        .contains("response: recorded approval, not stored")
-        .contains("connection: api.payments.example:80 CONNECTED")
+        .containsPattern("(?s)recorded: (approval -?\\d+), not stored.*replayed: \\1, not stored")
+        .doesNotContain("never asked for")
         .containsPattern("violation: connect 127.0.0.1:\\d+ .*allowLocalPort");
   }
 

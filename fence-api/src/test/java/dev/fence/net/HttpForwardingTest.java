@@ -41,6 +41,22 @@ class HttpForwardingTest extends ProxyFixture {
   }
 
   @Test
+  void aResponseMayEndItsLinesInABareLineFeed() throws IOException {
+    Peer client = client().send("GET http://a.test/ HTTP/1.1||");
+    accept().send("HTTP/1.1 200 OK\nContent-Length: 2\n\nok");
+    assertThat(client.until("ok")).isEqualTo(OK);
+  }
+
+  @Test
+  void anHttpsUrlIsFetchedOverTls() throws IOException {
+    Peer client = client().send("GET https://a.test/private HTTP/1.1||");
+    Peer host = accept();
+    assertThat(host.until("a.test")).startsWith("\u0016\u0003");
+    host.reset();
+    assertThat(client.rest()).startsWith("HTTP/1.1 502").contains("a.test:443: TLS with the host");
+  }
+
+  @Test
   void bodiesAreStreamedBothWaysAfterAContinue() throws IOException {
     Peer client =
         client()
