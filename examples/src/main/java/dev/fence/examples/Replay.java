@@ -1,15 +1,15 @@
 package dev.fence.examples;
 
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.net.InetAddress;
 import com.sun.net.httpserver.HttpServer;
 import dev.fence.Command;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 
 /**

@@ -103,10 +103,18 @@ public final class HttpBenchmark {
   private void newJvms() throws Exception {
     String plain = "http://plain.test/1024";
     double[] proxied = inTurns(0, () -> inNewJvm("-Xmx1g", plain), () -> direct(plain));
-    print("plain-HTTP download of 1 GB through the proxy variable, new JVM", proxied, "direct", "1.43");
+    print(
+        "plain-HTTP download of 1 GB through the proxy variable, new JVM",
+        proxied,
+        "direct",
+        "1.43");
     String secure = "https://api.test/1024";
     double[] bounded = {inNewJvm("-Xmx64m", secure), direct(secure)};
-    print("HTTPS download of 1 GB from a secret's host, new JVM, 64 MB heap", bounded, "direct", "passes");
+    print(
+        "HTTPS download of 1 GB from a secret's host, new JVM, 64 MB heap",
+        bounded,
+        "direct",
+        "passes");
   }
 
   private void replay() throws Exception {

@@ -59,7 +59,8 @@ class WireMockTest {
   @Test
   void mavenDownloadsFromAMockedRepository(@TempDir Path project) throws IOException {
     String parent = "<groupId>test</groupId><artifactId>parent</artifactId><version>1</version>";
-    String pom = "<project><modelVersion>4.0.0</modelVersion>%s<packaging>pom</packaging></project>";
+    String pom =
+        "<project><modelVersion>4.0.0</modelVersion>%s<packaging>pom</packaging></project>";
     MOCK.stubFor(get("/test/parent/1/parent-1.pom").willReturn(ok(pom.formatted(parent))));
     Files.writeString(
         project.resolve("pom.xml"),
