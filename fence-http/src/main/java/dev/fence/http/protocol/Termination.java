@@ -2,6 +2,7 @@ package dev.fence.http.protocol;
 
 import dev.fence.http.protocol.Sniffer.Protocol;
 import dev.fence.http.tls.CertificateAuthority;
+import dev.fence.http.tls.CipherWarmUp;
 import dev.fence.net.channel.PullChannel;
 import dev.fence.net.channel.Tunnel;
 import dev.fence.net.http.Connector;

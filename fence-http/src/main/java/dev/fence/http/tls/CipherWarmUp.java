@@ -1,4 +1,4 @@
-package dev.fence.http.protocol;
+package dev.fence.http.tls;
 
 import dev.fence.task.Background;
 import dev.fence.task.Log;
@@ -14,7 +14,7 @@ import javax.crypto.spec.SecretKeySpec;
  * from optimised code, and optimises after some thousand calls. With one call for each TLS record,
  * the first few hundred megabytes would pass at a twentieth of the speed.
  */
-final class CipherWarmUp {
+public final class CipherWarmUp {
   private static final Log LOG = Log.of(CipherWarmUp.class);
   private static final AtomicBoolean STARTED = new AtomicBoolean();
   private static final int CALLS = 30_000;
@@ -22,7 +22,7 @@ final class CipherWarmUp {
   private CipherWarmUp() {}
 
   /** Starts it in the background, once in a JVM. */
-  static void start() {
+  public static void start() {
     if (!STARTED.getAndSet(true)) {
       Background.run(CipherWarmUp::run);
     }
