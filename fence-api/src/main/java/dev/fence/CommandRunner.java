@@ -230,7 +230,7 @@ final class CommandRunner {
               shared == null ? UnaryOperator.identity() : shared::reach);
       // Only the backend knows which temp files are the session's own.
       if (shared == null || FileRules.tempRootOf(launch.program()) == null) {
-        refusal = now.programRefusal(launch.program());
+        refusal = now.programRefusal(launch);
       }
       if (refusal.isEmpty() && gate != null) {
         refusal = gate.askBeforeLaunch(launch.program(), argv, now.backend.seesExecs());

@@ -231,9 +231,9 @@ final class LaunchFactory {
   }
 
   /** Returns why the file rules refuse a program, if they do. */
-  Optional<Refusal> programRefusal(String program) {
-    RealPath real = RealPath.onHost("/", program);
-    Verdict verdict = rules.files().current().checkRead(real);
+  Optional<Refusal> programRefusal(Launch launch) {
+    RealPath real = RealPath.onHost("/", launch.program());
+    Verdict verdict = launch.rules().files().checkRead(real);
     return verdict.allowed()
         ? Optional.empty()
         : Optional.of(Refusal.of(Violation.Kind.READ, "execute", real.path(), verdict));

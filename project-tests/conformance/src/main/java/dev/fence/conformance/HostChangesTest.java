@@ -7,6 +7,7 @@ import dev.fence.Protection;
 import dev.fence.Result;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
+import dev.fence.Session;
 import dev.fence.Violation;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -176,5 +177,37 @@ final class HostChangesTest extends Conformance {
             builder,
             "while true >> kept; do :; done; echo x >> kept"));
     assertThat(kept).hasContent("new");
+  }
+
+  @Test
+  void denyHoldsInASessionForWhatTheHostPutsThere() throws Exception {
+    Path key = outside.resolve("key");
+    Sandbox sandbox = closeLater(sandbox().denyRead(key).quietReads().build());
+    Session session = closeLater(sandbox.openSession());
+    SandboxedProcess process =
+        session.start(
+            sh("echo ready; read go; while cat \"$1\"; do :; done >/dev/null; exit 7", key));
+    Processes.readLine(process);
+
+    file(key, "new");
+    Processes.proceed(process);
+
+    assertThat(process.waitFor()).isEqualTo(7);
+    fails(session.run("cat", key.toString()));
+  }
+
+  @Test
+  void protectedPathThatTheHostLinksElsewhereIsProtectedThereDuringARun() throws Exception {
+    folder(outside.resolve(".git"));
+    Path hook = file(outside.resolve("scripts/pre-commit"), "kept");
+
+    Result result =
+        after(
+            "ln -s ../scripts .git/hooks",
+            sandbox().allowWrite(outside),
+            "while true >> scripts/pre-commit; do :; done; echo x >> scripts/pre-commit");
+
+    reported(fails(result), Violation.Kind.WRITE, hook);
+    assertThat(hook).hasContent("kept");
   }
 }

@@ -8,6 +8,7 @@ import dev.fence.Protection;
 import dev.fence.Result;
 import dev.fence.Sandbox;
 import dev.fence.Violation;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -168,5 +169,23 @@ final class KernelHeldTest extends Conformance {
             .defaultDenyRead()
             .allowRead(".", "~/granted");
     System.out.println(succeeds(builder.run(sh("cat ~/granted/note"))));
+  }
+
+  @Test
+  void onlyItsOwnTerminalsCanBeOpenedWithNoReadTrapped() throws Exception {
+    Process decoy =
+        startDecoy(
+            python(
+                "import os, time; print(os.ttyname(os.openpty()[1]), flush=True); time.sleep(600)"));
+    String foreign = decoy.inputReader(StandardCharsets.UTF_8).readLine();
+    Acts opens =
+        Acts.of(
+            "os.open('" + foreign + "', os.O_RDONLY | os.O_NOCTTY)",
+            "os.open('" + foreign + "', os.O_RDWR | os.O_NOCTTY)");
+
+    opens.allowedUnconfined(work);
+    opens.refusedIn(sandbox().allowPty().quietReads());
+    Acts.of("os.open(os.ttyname(os.openpty()[1]), os.O_RDWR)")
+        .allowedIn(sandbox().allowPty().quietReads());
   }
 }
