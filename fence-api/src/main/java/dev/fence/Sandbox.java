@@ -969,11 +969,12 @@ public final class Sandbox implements AutoCloseable {
     }
 
     private Builder add(Key key, Path... paths) {
+      List<String> rules = new ArrayList<>();
       for (Path path : paths) {
         String text = PathText.of(path);
-        add(key, text.isEmpty() ? text : Glob.escape(text));
+        rules.add(text.isEmpty() ? text : Glob.escape(text));
       }
-      return this;
+      return change(policy.settings().with(key, rules));
     }
 
     private Builder add(Key key, String... values) {
