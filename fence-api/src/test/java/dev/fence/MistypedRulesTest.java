@@ -202,7 +202,8 @@ class MistypedRulesTest {
     List<Consumer<Sandbox.Builder>> calls =
         List.of(
             builder -> builder.denyRead(huge),
-            builder -> builder.denyRead("a/".repeat(2100)),
+            builder -> builder.denyRead("a".repeat(4096)),
+            builder -> builder.denyRead("a/".repeat(257)),
             builder -> builder.allowWrite(Path.of(huge)),
             builder -> builder.denyEnv(huge),
             builder -> builder.setEnv("A", huge),

@@ -30,6 +30,9 @@ public record PathRule(
 
   private static final int PATH_MAX = 4096;
 
+  /** Planning a launch takes more than quadratic time in a rule's depth. */
+  private static final int MAX_DEPTH = 256;
+
   public static void validate(String text) {
     if (text.isBlank()) {
       throw Text.invalid("path", text, "it is empty; use \".\" for the working directory");
@@ -48,6 +51,9 @@ public record PathRule(
         throw Text.invalid("path", text, "variables are not expanded; use ~ or the absolute path");
       }
       List<String> names = PathText.names(pattern);
+      if (names.size() > MAX_DEPTH) {
+        throw Text.invalid("path", text, "a rule has at most " + MAX_DEPTH + " names");
+      }
       if (names.subList(literalNames(names), names.size()).contains("..")) {
         throw Text.invalid("path", text, "\"..\" cannot follow a wildcard; spell the path out");
       }
