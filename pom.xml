@@ -24,6 +24,7 @@
     <module>fence-cli</module>
     <module>fence-testkit</module>
     <module>examples</module>
+    <module>examples/mcp</module>
     <module>project-tests</module>
   </modules>
 

@@ -38,7 +38,7 @@ class ClaudeImportTest {
           """
           deny  | Bash(git push:*)           | DENY_COMMANDS   | git push
           deny  | Bash(sudo :* )             | DENY_COMMANDS   | sudo
-          ask   | Bash(npm install *)        | DENY_COMMANDS   | npm install
+          ask   | Bash(npm install *)        | ASK_COMMANDS    | npm install
           deny  | Bash(node*-e:*)            | DENY_COMMANDS   | node* -e
           allow | Bash(git diff:*)           | ALLOW_COMMANDS  | git diff
           allow | Bash(git status)           | ALLOW_COMMANDS  | git status $

@@ -43,4 +43,17 @@ class ExamplesTest {
     assertThat(run(Command.java(Grader.class), ""))
         .contains("ada: correct", "bob: wrong: [3, 1, 2]", "cy: too slow", "dee: failed: ");
   }
+
+  @Test
+  void theShellToolAsksGrantsAndRetries() throws Exception {
+    assertThat(run(Command.java(ShellTool.class), "y\nn\ny\n"))
+        .containsSubsequence(
+            "allowWrite",
+            "tool: buy milk\nexit code 0",
+            "tracker.example",
+            "The sandbox refused",
+            "exit code 6",
+            "Run rm notes.txt?",
+            "tool: exit code 0");
+  }
 }

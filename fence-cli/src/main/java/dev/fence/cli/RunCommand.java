@@ -5,6 +5,7 @@ import dev.fence.Policy;
 import dev.fence.Protection;
 import dev.fence.Result;
 import dev.fence.Sandbox;
+import dev.fence.SandboxException;
 import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
 import java.util.HashSet;
@@ -61,6 +62,17 @@ final class RunCommand implements Callable<Integer> {
   @Nullable String reportFile;
 
   @Option(
+      names = "--events",
+      paramLabel = "FILE",
+      description = "Write what the command runs, changes, reaches and is refused, as JSON Lines.")
+  @Nullable String eventsFile;
+
+  @Option(
+      names = "--ask",
+      description = "Ask at the terminal about unlisted hosts and the commands of --ask-command.")
+  boolean ask;
+
+  @Option(
       names = "--fail-on-violation",
       description = "Exit with 126 if the command succeeds although it was refused something.")
   boolean failOnViolation;
@@ -105,22 +117,41 @@ final class RunCommand implements Callable<Integer> {
       command = command.environment(LOG_VARIABLE, NativeText.path(logName).toString());
     }
     try (OutputFile log = open(logName, builder);
-        OutputFile report = open(reportFile, builder)) {
+        OutputFile report = open(reportFile, builder);
+        OutputFile eventLog = open(eventsFile, builder)) {
       if (log != null && logFile == null) {
         log.append();
       }
       Monitor monitor = monitored || debug || log != null ? watch(builder, log) : null;
+      EventFile events = eventLog == null ? null : new EventFile(eventLog, builder);
+      TerminalQuestions questions = ask ? TerminalQuestions.addTo(builder, command.argv()) : null;
       QuietReads quiet =
-          monitor == null && report == null && !failOnViolation ? new QuietReads(builder) : null;
+          monitor == null && report == null && events == null && !failOnViolation
+              ? new QuietReads(builder)
+              : null;
       try (Sandbox sandbox = builder.build();
           Signals signals = Signals.catchAll()) {
         if (debug && monitor != null) {
           monitor.say(ConfigCommand.chain(sandbox.policy()) + "\nrules: " + sandbox.policy());
           monitor.say(sandbox.enforcement() + "\ncommand: " + command);
         }
-        SandboxedProcess process = sandbox.start(command);
+        SandboxedProcess process;
+        try {
+          process = sandbox.start(command);
+        } catch (SandboxException e) {
+          if (events != null) {
+            events.finish();
+          }
+          throw e;
+        }
+        if (questions != null) {
+          questions.started(process);
+        }
         signals.forwardTo(process);
         Result result = process.result();
+        if (events != null) {
+          events.finish();
+        }
         if (monitor != null) {
           monitor.finish(result);
         }

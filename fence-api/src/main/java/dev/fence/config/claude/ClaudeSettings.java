@@ -150,7 +150,10 @@ public final class ClaudeSettings {
 
   private void deny(ClaudeRule rule) {
     switch (rule.subject()) {
-      case COMMAND -> settings = settings.with(Key.DENY_COMMANDS, rule.command());
+      case COMMAND ->
+          settings =
+              settings.with(
+                  rule.list().equals("ask") ? Key.ASK_COMMANDS : Key.DENY_COMMANDS, rule.command());
       case WRITE -> settings = settings.with(Key.DENY_WRITE, rule.path());
       case READ -> settings = settings.with(Key.DENY_READ, rule.path());
       default -> settings = settings.with(Key.DENIED_DOMAINS, rule.host());

@@ -7,6 +7,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -21,11 +22,16 @@ record Footprint(List<String> files, List<String> threads, long heapKib, long re
   private static final long NATIVE_SLACK_KIB = 16 * 1024;
 
   static Footprint now() throws Exception {
+    // An open session keeps one worker, which waits in a call of its own and is not idle.
     Conformance.eventually(
         "the idle workers and Netty's shared thread have ended",
         () ->
-            threadNames().stream()
-                .noneMatch(name -> name.matches(".*-worker|globalEventExecutor.*")));
+            Thread.getAllStackTraces().entrySet().stream()
+                .filter(
+                    thread -> !Arrays.toString(thread.getValue()).contains("LinuxSession.serve"))
+                .noneMatch(
+                    thread ->
+                        thread.getKey().getName().matches(".*-worker|globalEventExecutor.*")));
     // The JDK opens a socket for good along with its first file channel.
     var unused = residentNow();
     // Before the collection, which would close the streams that were merely forgotten.

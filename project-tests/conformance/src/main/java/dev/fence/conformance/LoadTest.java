@@ -2,9 +2,11 @@ package dev.fence.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence.Command;
 import dev.fence.Result;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
+import dev.fence.Session;
 import dev.fence.Violation;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,6 +17,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -106,6 +109,59 @@ final class LoadTest extends Conformance {
       assertThat(serious(result)).singleElement().matches(v -> v.target().endsWith("-" + n));
       Path temp = Path.of(tempFolder);
       assertThat(temp.endsWith("tmp") ? temp.resolve("load-" + n) : temp).doesNotExist();
+    }
+  }
+
+  @Test
+  void longSessionAndManySessionsLeaveNothing() throws Exception {
+    measure(Sessions.class);
+  }
+
+  static final class Sessions {
+    private static final int IN_A_ROW = 100 * SCALE;
+    private static final int AT_ONCE = Math.min(50, 5 * SCALE);
+
+    private Sessions() {}
+
+    public static void main(String[] args) throws Exception {
+      try (Sandbox sandbox = Sandbox.builder().build()) {
+        atOnce(sandbox);
+        try (Session session = sandbox.openSession()) {
+          inARow(session, IN_A_ROW / 10);
+          Footprint before = Footprint.now();
+
+          inARow(session, IN_A_ROW);
+          atOnce(sandbox);
+
+          System.out.println(
+              IN_A_ROW + " commands in one session, then " + AT_ONCE + " sessions at once");
+          before.assertRegained();
+        }
+        assertThat(ProcessHandle.current().children()).isEmpty();
+      }
+    }
+
+    /** Each has a temp file, a violation and a job, and every tenth comes by the command line. */
+    private static void inARow(Session session, int count) throws Exception {
+      for (int n = 0; n < count; n++) {
+        Command command = sh("echo $1 > $TMPDIR/n; true 2>&- > refused; true & cat $TMPDIR/n", n);
+        String printed =
+            n % 10 == 0
+                ? TestHost.run(session.wrap(new ProcessBuilder(command.argv())))
+                : succeeds(session.run(command));
+        assertThat(printed).endsWith("" + n);
+      }
+    }
+
+    private static void atOnce(Sandbox sandbox) {
+      List<Session> sessions = Stream.generate(sandbox::openSession).limit(AT_ONCE).toList();
+      sessions.forEach(
+          s -> succeeds(s.run(sh("sleep 600 & echo $1 > $TMPDIR/own", sessions.indexOf(s)))));
+      sessions.forEach(
+          s ->
+              assertThat(succeeds(s.run(sh("cat $TMPDIR/own"))))
+                  .isEqualTo("" + sessions.indexOf(s)));
+      sessions.forEach(Session::close);
     }
   }
 
