@@ -88,7 +88,10 @@ class Run:
         self.prepare()
         command = self.command()
         before = sorted(self.home.rglob("*"))
-        ended = self.host(*command)
+        try:
+            ended = self.host(*command)
+        except subprocess.TimeoutExpired:
+            return ["ends in time"]
         put(self.root / "output", ended.stdout + "\n" + "\n".join(self.model.results) + "\n")
         settings = (self.root / "private" if self.mode == "private" else self.home) / self.agent.settings
         changed = settings.exists() and settings.read_text().endswith("\n\n\n")

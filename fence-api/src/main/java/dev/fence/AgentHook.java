@@ -82,7 +82,13 @@ public final class AgentHook {
     }
     String original = unwrapped(line);
     List<String> argv = List.of("bash", "-c", original);
-    Ruling ruling = CommandRules.of(policy.settings()).checkLaunch(argv);
+    CommandRules rules = CommandRules.of(policy.settings());
+    Ruling ruling = rules.checkLaunch(argv);
+    CommandRules questions = rules.questions();
+    if (ruling.verdict().allowed() && questions != null && wrapper.isEmpty()) {
+      // No sandbox follows that could ask.
+      ruling = questions.checkLaunch(argv);
+    }
     if (!ruling.verdict().allowed()) {
       return answer("running", ruling.command(), ruling.verdict());
     }

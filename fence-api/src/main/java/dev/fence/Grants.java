@@ -78,7 +78,9 @@ final class Grants {
   }
 
   private static void requireOpen(Key key) {
-    if (!OPEN_KEYS.contains(key) && OPEN_SECTIONS.stream().noneMatch(key.path()::startsWith)) {
+    boolean open =
+        OPEN_KEYS.contains(key) || OPEN_SECTIONS.stream().anyMatch(key.path()::startsWith);
+    if (!open || key == Key.PRIVATE_HOME) {
       throw new SandboxException(
           SandboxException.Reason.INVALID_INPUT,
           "Cannot grant "

@@ -80,6 +80,13 @@ class AgentHookTest {
   }
 
   @Test
+  void aCommandThatNeedsConsentIsDeniedWhereNothingWillAsk() {
+    AgentHook asking = AgentHook.of(Sandbox.builder().askCommand("make").toPolicy(), Path.of(""));
+    assertThat(asking.onCommand("make").denial()).isPresent();
+    assertThat(asking.wrappingIn(List.of("w")).onCommand("make").replacement()).isPresent();
+  }
+
+  @Test
   void filesAndUrlsFollowThePolicy(@TempDir Path work) {
     AgentHook inWork = AgentHook.of(policy, work);
     assertThat(inWork.onWrite(Path.of("a")).denial()).isEmpty();

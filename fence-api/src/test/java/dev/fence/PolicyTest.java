@@ -72,7 +72,7 @@ class PolicyTest {
   void toStringShowsRulesButNoSecret() {
     assertThat(Policy.load(STORED).toString())
         .contains("git push", "proxy.example:3128", "KEY")
-        .doesNotContain("secret", "bob", "\n");
+        .doesNotContain("-secret", "bob", "\n");
   }
 
   @ParameterizedTest

@@ -1,6 +1,7 @@
 package dev.fence.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence.Sandbox;
 import dev.fence.Session;
@@ -34,6 +35,8 @@ class PrivateHomeTest extends Conformance {
     Path real = file(newFolderIn(System.getenv("HOME")).resolve("diary"), "text");
     Session session = closeLater(closeLater(writable().privateHome(own).build()).openSession());
     session.grant(Sandbox.builder().allowWrite(outside).toPolicy());
+    assertThatThrownBy(() -> session.grant(Sandbox.builder().privateHome(outside).toPolicy()))
+        .hasMessageContaining("fixed when a session opens");
     fails(session.run("cat", real.toString()));
     assertThat(succeeds(session.run("printenv", "HOME")).strip()).isEqualTo(own.toString());
   }
