@@ -94,8 +94,7 @@ static long grant(int fd, uint64_t access, bool to_command) {
 
 /* Lets /dev/stdout and its kin be opened again, for no more than they are open for. */
 static void allow_streams(uint64_t file_rights) {
-  for (int stream = 0; stream < 3; stream++) {
-    int fd = terminal_stream(stream);
+  for (int i = 0, fd; (fd = i < 3 ? terminal_stream(i) : descriptors_held((size_t)i - 3)) >= 0; i++) {
     struct stat file;
     if (fstat(fd, &file) < 0 || S_ISDIR(file.st_mode)) continue;
     int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
@@ -188,7 +187,6 @@ void confine_and_exec(int broker) {
   char **argv = plan_strings(ITEM_ARG, 1, 0);
   char **envp = plan_strings(ITEM_ENV, 0, 0);
 
-  must(setsid(), "start a session");
   terminal_attach();
   leftovers_close_cgroups(true);
   reset_signals();
@@ -201,6 +199,7 @@ void confine_and_exec(int broker) {
   /* The broker reads the arguments of the exec below from our memory. */
   must(prctl(PR_SET_DUMPABLE, 1), "become dumpable");
   control_hand_over(MSG_COMMAND, install_filter(filter, broker));
+  descriptors_place();
 
   execve(program->data, argv, envp);
   if (errno == ENOEXEC) { /* a script with no #! line, which execvp would run too */

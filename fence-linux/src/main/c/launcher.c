@@ -2,7 +2,7 @@
  * Does what a JVM cannot do between fork and exec. It knows no policy, and guarantees that:
  *  - the command runs only after every step of the plan has succeeded;
  *  - a failed step is reported as such, and never looks like an exit of the command;
- *  - the command inherits no descriptor but its standard streams, and no session of the host;
+ *  - the command inherits no descriptor but its standard streams and those of the plan, and no session of the host;
  *  - no process of the tree outlives the connection to the JVM, nor, outside a session, the command.
  *
  * With a wrapper (bubblewrap) it runs twice: outside, to prepare, and again inside, as process 1.
@@ -20,6 +20,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,6 +30,12 @@ enum { SIZE_POLL_MILLIS = 200, GRACE_MILLIS = 2000, GRACE_POLL_MILLIS = 5 };
 enum { CONTROL, PLAN, SELF, STDIN, STDOUT, STDERR, LEFTOVERS, ADOPT_TERMINAL, HANDED_OVER };
 
 static int inheritable(int fd) { return must(fcntl(fd, F_DUPFD, 3), "duplicate a descriptor"); }
+
+static int file_with(const struct item *content) {
+  int file = must(memfd_create("copy", 0), "copy a file");
+  if (pwrite(file, content->data, content->length, 0) != (ssize_t)content->length) fail("copy a file");
+  return file;
+}
 
 static _Noreturn void exec_wrapper(int plan_fd, bool adopt_terminal) {
   int numbers[HANDED_OVER] = {
@@ -52,7 +59,10 @@ static _Noreturn void exec_wrapper(int plan_fd, bool adopt_terminal) {
 
   char **argv = plan_strings(ITEM_WRAPPER_ARG, 0, HANDED_OVER + 2);
   char **end = argv;
-  while (*end) end++;
+  EACH(argument, ITEM_WRAPPER_ARG) {
+    if (argument->value) must(asprintf(end, "%d", file_with(argument)), "allocate");
+    end++;
+  }
   must(asprintf(end++, "/proc/self/fd/%d", numbers[SELF]), "allocate");
   *end++ = "inside";
   for (int i = 0; i < HANDED_OVER; i++) must(asprintf(end++, "%d", numbers[i]), "allocate");
@@ -113,6 +123,7 @@ static pid_t start_command(void) {
   must(pipe2(executed, O_CLOEXEC), "make a pipe");
   pid_t command = broker_start_command();
   close(executed[1]);
+  descriptors_release();
   char ignored;
   while (read(executed[0], &ignored, 1) < 0 && errno == EINTR) continue;
   close(executed[0]);
@@ -127,6 +138,7 @@ static void release_streams(void) {
 enum ending { RUNNING, EXITED, KILLED };
 
 static bool terminating;
+static bool stopped_by_jvm;
 
 /* The command is 0 once it has ended. */
 static enum ending obey(pid_t command) {
@@ -136,6 +148,7 @@ static enum ending obey(pid_t command) {
   switch (message.type) {
     case MSG_SIGNAL:
       if (command && (message.a != SIGWINCH || !terminal_follow_size())) {
+        if (message.a == SIGSTOP || message.a == SIGCONT) stopped_by_jvm = message.a == SIGSTOP;
         kill(message.b ? -command : command, message.a);
       }
       return RUNNING;
@@ -146,6 +159,10 @@ static enum ending obey(pid_t command) {
     case MSG_LEND_TERMINAL:
       terminal_lend(message.a);
       control_send(message, -1);
+      return RUNNING;
+    case MSG_RESUME:
+      if (message.a) terminal_resume();
+      if (command) kill(-command, SIGCONT);
       return RUNNING;
     case MSG_RESIZE:
       terminal_resize(message.a, (int)message.b);
@@ -161,12 +178,22 @@ static enum ending obey(pid_t command) {
   }
 }
 
+static void follow_stop(pid_t command, int signal) {
+  if (!stopped_by_jvm && terminal_suspend(signal)) {
+    control_send((struct message){.type = MSG_STOPPED}, -1);
+  } else if (signal == SIGTSTP) {
+    kill(-command, SIGCONT); /* as where no shell is in control, and the kernel drops that signal */
+  }
+}
+
 static enum ending reap(int signals, pid_t command, int *status) {
   struct signalfd_siginfo info;
   if (read(signals, &info, sizeof info) == sizeof info && info.ssi_signo != SIGCHLD) return KILLED;
   int reaped_status;
-  for (pid_t pid; (pid = waitpid(-1, &reaped_status, WNOHANG | __WALL)) > 0;) {
-    if (pid == command) {
+  for (pid_t pid; (pid = waitpid(-1, &reaped_status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+    if (pid == command && WIFSTOPPED(reaped_status)) {
+      follow_stop(command, WSTOPSIG(reaped_status));
+    } else if (pid == command) {
       *status = reaped_status;
       return EXITED;
     }
@@ -239,6 +266,8 @@ int main(int argc, char **argv) {
   must(prctl(PR_SET_CHILD_SUBREAPER, 1), "become the reaper");
   confine_drop_capabilities();
   control_hand_over(MSG_ROOT, must(open("/", O_PATH | O_CLOEXEC), "open the root"));
+  descriptors_receive();
+  EACH(folder, ITEM_FOLDER) mkdir(folder->data, 0700); /* A session has it already. */
   int signals = watch_signals();
   bool has_terminal = terminal_open(adopt_terminal);
 

@@ -31,6 +31,9 @@ enum message_type {
   MSG_STREAM, /* to that launcher, three times before its plan */
   MSG_LEND_TERMINAL, /* a: whether to lend it or to take it back. Answered in kind */
   MSG_JOBS_REMAIN, /* as MSG_EXITED, which follows when the last job has ended */
+  MSG_DESCRIPTOR, /* from the JVM, after the plan; a: the number that the command gets it under */
+  MSG_STOPPED,    /* The command has stopped, and the outer terminal is as it was. */
+  MSG_RESUME,     /* a: whether in the foreground */
 };
 
 struct message {
@@ -60,7 +63,7 @@ int must(long result, const char *step);
 /* plan.c: the JVM's instructions. */
 
 enum item_tag {
-  ITEM_WRAPPER_ARG = 1,
+  ITEM_WRAPPER_ARG = 1, /* value: whether the data is to be passed in a file, by its descriptor */
   ITEM_OWN_NETWORK,
   ITEM_PROXY_PORT,
   ITEM_DNS,      /* data: an IPv4 socket address */
@@ -81,12 +84,14 @@ enum item_tag {
   ITEM_TEMP_FOLDER,
   ITEM_READ_ONLY,
   ITEM_TERMINAL, /* value: columns << 16 | rows */
-  ITEM_ADOPT_TERMINAL,
+  ITEM_ADOPT_TERMINAL, /* value: enum following */
   ITEM_SESSION, /* value: whether Landlock is to keep signals inside it */
   ITEM_JOIN,    /* data: the id of the session's first process */
   ITEM_SESSION_TEMP, /* data: a temp folder of that process, to be mounted at the next ITEM_STAGE */
   ITEM_STAGE,
   ITEM_KEEP_JOBS, /* value: whether the standard streams are a terminal that it may take over */
+  ITEM_DESCRIPTORS, /* value: how many follow the plan */
+  ITEM_FOLDER,      /* data: one to make in the command's temp space */
 };
 
 struct item {
@@ -125,13 +130,27 @@ _Noreturn void confine_and_exec(int broker);
 pid_t broker_start_command(void);
 void broker_replace_rules(int file);
 
+/* descriptors.c */
+void descriptors_receive(void);
+/* Returns our own number for one of them, or -1 after the last. */
+int descriptors_held(size_t index);
+/* Gives them their numbers, in the command's process. */
+void descriptors_place(void);
+void descriptors_release(void);
+
 /* terminal.c */
+/* Which of the command's stops suspend the JVM's job. */
+enum following { NO_STOP, ANY_STOP, STOP_BY_KEY };
 bool terminal_is_ours(void);
 /* Returns whether the command gets a pseudo-terminal. */
 bool terminal_open(bool adopt);
 /* Returns the descriptor that will be one of the command's streams. */
 int terminal_stream(int fd);
+/* Gives the command's process a process group of its own, and its terminal if it has one. */
 void terminal_attach(void);
+/* Gives the outer terminal back if a stop of the command is to be followed. Returns whether it is. */
+bool terminal_suspend(int signal);
+void terminal_resume(void);
 void terminal_start_relay(void);
 void terminal_resize(int columns, int rows);
 /* Copies the outer terminal's size in. Returns whether there is an outer terminal. */

@@ -6,11 +6,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "launcher.h"
@@ -24,8 +26,11 @@ static pthread_mutex_t screen = PTHREAD_MUTEX_INITIALIZER; /* held while it is l
 static bool alternate_screen;                             /* whether the command shows that */
 static enum { NOT_LENT, IN_LINE, ON_OTHER_SCREEN, OVER_LAST_LINES } lent;
 static bool adopted;
+static bool suspended; /* The shell has the outer terminal. */
 static bool must_restore;
 static struct termios outer_mode;
+static enum following following;
+static _Atomic time_t suspend_key_time;
 
 /* A background job, or one end of a pipeline, must not take the keyboard. */
 bool terminal_is_ours(void) { return isatty(1) && tcgetpgrp(0) == getpgrp(); }
@@ -62,14 +67,22 @@ bool terminal_open(bool adopt) {
   must_restore = adopt && tcgetattr(0, &outer_mode) == 0 && (outer_mode.c_lflag & ICANON);
   if (must_restore) tcsetattr(slave, TCSANOW, &outer_mode);
   terminal_follow_size();
+  if (adopt) EACH(wish, ITEM_ADOPT_TERMINAL) following = (enum following)wish->value;
+  /* Ctrl-Z stops a group only if its parent is in the same session, as a shell would be. */
+  if (following) {
+    setsid();
+    must(ioctl(slave, TIOCSCTTY, 0), "take the terminal");
+  }
   return true;
 }
 
 int terminal_stream(int fd) { return slave >= 0 && (!adopted || isatty(fd)) ? slave : fd; }
 
 void terminal_attach(void) {
+  must(following ? setpgid(0, 0) : setsid(), "start a process group");
   if (slave < 0) return;
-  must(ioctl(slave, TIOCSCTTY, 0), "take the terminal");
+  signal(SIGTTOU, SIG_IGN); /* It is reset before the exec. */
+  must(following ? tcsetpgrp(slave, getpid()) : ioctl(slave, TIOCSCTTY, 0), "take the terminal");
   for (int fd = 0; fd < 3; fd++) must(dup2(terminal_stream(fd), fd), "attach the terminal");
 }
 
@@ -81,6 +94,11 @@ static void follow_screens(const char *text, size_t count) {
   }
 }
 
+/* Ctrl-Z, also as the extended keyboard protocols of kitty and xterm send it. */
+static bool has_suspend_key(const char *keys, size_t count) {
+  return memchr(keys, CSUSP, count) || memmem(keys, count, "[122;5", 6) || memmem(keys, count, ";5;122~", 7);
+}
+
 /* Copies until the source ends. Returns the last byte. */
 static char copy(int from, int to) {
   char buffer[8192];
@@ -90,6 +108,8 @@ static char copy(int from, int to) {
     if (from == master) {
       pthread_mutex_lock(&screen);
       follow_screens(buffer, (size_t)count);
+    } else if (has_suspend_key(buffer, (size_t)count)) {
+      suspend_key_time = time(NULL);
     }
     for (ssize_t done = 0, written; done < count; done += written) {
       written = write(to, buffer + done, (size_t)(count - done));
@@ -132,6 +152,29 @@ void terminal_start_relay(void) {
   if (pthread_create(&thread, NULL, relay_screen, NULL) != 0) close(drained[1]);
 }
 
+bool terminal_suspend(int signal) {
+  enum { KEY_SECONDS = 5, DRAIN_MICROS = 10 * 1000, DRAIN_ROUNDS = 50 };
+  bool by_key = time(NULL) - suspend_key_time <= KEY_SECONDS;
+  if (!following || !has_keyboard || (signal != SIGTSTP && signal != SIGSTOP) || (following == STOP_BY_KEY && !by_key)) {
+    return false;
+  }
+  suspend_key_time = 0;
+  release_keyboard();
+  /* What the command wrote to leave the screen comes before the shell's prompt. */
+  struct pollfd unrelayed = {.fd = master, .events = POLLIN};
+  int rounds = 0;
+  do usleep(DRAIN_MICROS);
+  while (poll(&unrelayed, 1, 0) > 0 && ++rounds < DRAIN_ROUNDS);
+  if (must_restore) tcsetattr(0, TCSANOW, &outer_mode);
+  suspended = true;
+  return true;
+}
+
+void terminal_resume(void) {
+  if (suspended) take_keyboard();
+  suspended = false;
+}
+
 /* A program draws everything anew only if the size has really changed. */
 static void force_redraw(void) {
   enum { NOTICE_MICROS = 50 * 1000 };
@@ -152,7 +195,7 @@ static void lend_screen(void) {
 }
 
 void terminal_lend(bool lend) {
-  if (!adopted || slave < 0 || lend == (lent != NOT_LENT)) return;
+  if (!adopted || suspended || slave < 0 || lend == (lent != NOT_LENT)) return;
   if (lend) {
     release_keyboard();
     pthread_mutex_lock(&screen);
@@ -182,7 +225,7 @@ void terminal_finish(bool drain) {
     int unused;
     drain = control_receive(&message, &unused) ;
   }
-  if (must_restore) tcsetattr(0, TCSANOW, &outer_mode);
+  if (must_restore && !suspended) tcsetattr(0, TCSANOW, &outer_mode);
 }
 
 void terminal_leave_to_jobs(void) {

@@ -16,6 +16,8 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Command {
+  private static final int MAX_KEPT_DESCRIPTORS = 64;
   private static final int DEFAULT_CAPTURE_LIMIT = 16 << 20;
 
   /** The fields of a command. Changed only before the command that holds them is made. */
@@ -45,6 +48,7 @@ public final class Command {
     @Nullable Consumer<String> onStdoutLine;
     @Nullable Consumer<String> onStderrLine;
     boolean inheritIo;
+    List<Integer> keptDescriptors = List.of();
     @Nullable JavaProgram java;
 
     /** Whether its timeout waits for {@link SandboxedProcess#startTimeout}. */
@@ -228,6 +232,26 @@ public final class Command {
   }
 
   /**
+   * Passes open descriptors of this JVM on, under the same numbers. The command can use them
+   * whatever the policy says about their files. A folder is refused at launch. Only on Linux.
+   */
+  public Command keepDescriptors(int... numbers) {
+    Set<Integer> kept = new TreeSet<>(parts.keptDescriptors);
+    for (int number : numbers) {
+      if (number < 3) {
+        throw Text.invalid(
+            "descriptor", "" + number, "give 3 or more; the streams are always passed");
+      }
+      kept.add(number);
+    }
+    if (kept.size() > MAX_KEPT_DESCRIPTORS) {
+      throw Text.invalid(
+          "number of descriptors", "" + kept.size(), "keep at most " + MAX_KEPT_DESCRIPTORS);
+    }
+    return with(copy -> copy.keptDescriptors = List.copyOf(kept));
+  }
+
+  /**
    * Runs on a new pseudo-terminal. Standard input is its keyboard, and standard output its screen,
    * which shows standard error too.
    *
@@ -276,6 +300,7 @@ public final class Command {
     copy.onStdoutLine = parts.onStdoutLine;
     copy.onStderrLine = parts.onStderrLine;
     copy.inheritIo = parts.inheritIo;
+    copy.keptDescriptors = parts.keptDescriptors;
     copy.java = parts.java;
     copy.untimed = parts.untimed;
     copy.terminal = parts.terminal;

@@ -30,7 +30,9 @@ record Invocation(
             parts.stdin == null ? unset : Redirect.PIPE,
             parts.stdout == null && parts.onStdoutLine == null ? unset : Redirect.PIPE,
             parts.stderr == null && parts.onStderrLine == null ? unset : Redirect.PIPE,
-            false);
+            false,
+            null,
+            parts.keptDescriptors);
     return new Invocation(parts, HostEnvironment.variables(), stdio, capture);
   }
 
@@ -72,7 +74,12 @@ record Invocation(
     return limits.output() == 0
         ? stdio
         : new Launch.Stdio(
-            stdio.input(), Redirect.PIPE, Redirect.PIPE, stdio.mergeError(), stdio.inherited());
+            stdio.input(),
+            Redirect.PIPE,
+            Redirect.PIPE,
+            stdio.mergeError(),
+            stdio.inherited(),
+            stdio.kept());
   }
 
   /** Opens where a redirect leads, for output that passes by us on its way there. */

@@ -47,13 +47,15 @@ public record Launch(
    * Where the standard streams lead.
    *
    * @param inherited what {@code INHERIT} stands for, or null for this JVM's own streams
+   * @param kept the further descriptors of this JVM that the command gets, under the same numbers
    */
   public record Stdio(
       ProcessBuilder.Redirect input,
       ProcessBuilder.Redirect output,
       ProcessBuilder.Redirect error,
       boolean mergeError,
-      @Nullable Inherited inherited) {
+      @Nullable Inherited inherited,
+      List<Integer> kept) {
 
     /** Takes redirects that inherit from this JVM, if they inherit. */
     public Stdio(
@@ -61,7 +63,7 @@ public record Launch(
         ProcessBuilder.Redirect output,
         ProcessBuilder.Redirect error,
         boolean mergeError) {
-      this(input, output, error, mergeError, null);
+      this(input, output, error, mergeError, null, List.of());
     }
 
     /** Sets these redirects on a builder, and returns it. */

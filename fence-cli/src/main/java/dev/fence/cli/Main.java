@@ -18,6 +18,7 @@ public final class Main {
       // From that release on, Netty's use of Unsafe prints a warning into the command's stream.
       System.setProperty("io.netty.noUnsafe", "true");
     }
+    Caller.note();
     DebugLog.silenceSlf4j();
     // Netty would look for a hardware address, and warn on a host that has only loopback.
     System.setProperty("io.netty.machineId", "02:00:00:00:00:01");

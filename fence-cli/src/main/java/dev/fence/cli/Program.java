@@ -22,6 +22,12 @@ final class Program {
   @Option(names = "--shell-login", description = "Run the script in a login shell.")
   boolean login;
 
+  @Option(
+      names = "--keep-fd",
+      paramLabel = "N",
+      description = "Pass descriptor N on. Inherited pipes always are.")
+  List<String> keptDescriptors = new ArrayList<>();
+
   @Parameters(paramLabel = "COMMAND", description = "A program and its arguments.")
   List<String> argv = new ArrayList<>();
 
@@ -33,7 +39,9 @@ final class Program {
     if (script == null && argv.isEmpty()) {
       throw Exit.usage("Nothing to run. Give -- COMMAND or -c SCRIPT, or see fence --help.");
     }
-    return Command.of(words()).environment(Installation.MARKER, "1");
+    return Command.of(words())
+        .environment(Installation.MARKER, "1")
+        .keepDescriptors(Caller.descriptorsToKeep(keptDescriptors));
   }
 
   private List<String> words() {

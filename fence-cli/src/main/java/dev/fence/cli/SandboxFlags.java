@@ -52,6 +52,7 @@ final class SandboxFlags {
         Sandbox.builder().workingDirectory(NativeText.workingDirectory()).policy(loaded);
     rules.addTo(builder.remedyStyle(RemedyStyle.FLAGS));
     http.addTo(builder);
+    Caller.allowJobserver(builder);
     List<String> aboutFlags = new ArrayList<>(builder.toPolicy().warnings());
     aboutFlags.removeAll(new HashSet<>(loaded.warnings()));
     aboutFlags.forEach(warning -> Console.note("warning: " + warning));

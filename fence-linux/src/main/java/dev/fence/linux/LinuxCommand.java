@@ -11,7 +11,9 @@ import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.launcher.Control;
+import dev.fence.linux.launcher.KeptDescriptors;
 import dev.fence.linux.launcher.LaunchFailure;
+import dev.fence.linux.launcher.LaunchPlan;
 import dev.fence.linux.launcher.LauncherProcess;
 import dev.fence.linux.limits.Limiter;
 import dev.fence.linux.network.Network;
@@ -111,6 +113,7 @@ final class LinuxCommand implements Running {
     this.cleanup = cleanup;
     members = share == null ? new ProcessTree(Entropy.next()) : share.members();
     cleanup.add(() -> members.leaveSession(Duration.ZERO));
+    KeptDescriptors kept = new KeptDescriptors(launch.stdio().kept());
     loop = cleanup.add(new EventLoop());
     Planner planner;
     String tempFolder;
@@ -147,7 +150,11 @@ final class LinuxCommand implements Running {
       cleanup.add(members).keepInSight(process.pid);
     }
     // The rest of the planning overlaps with the launcher's own start.
-    process.send(planner.plan(process.pid, members.mark(), tempFolder, limiter, network, broker));
+    LaunchPlan plan =
+        planner.plan(process.pid, members.mark(), tempFolder, limiter, network, broker);
+    kept.announceIn(plan);
+    process.send(plan);
+    kept.send(control);
   }
 
   private void awaitStart() {
@@ -261,6 +268,7 @@ final class LinuxCommand implements Running {
         members.launchedBy(message.sender());
         root = Sys.closeWith(cleanup, message.attached());
       }
+      case STOPPED -> new JobControl(loop, control).suspend();
       case TERMINAL -> terminal = message.a();
       case BROKER -> brokerChannel = Sys.closeWith(cleanup, message.attached());
       case COMMAND -> onCommand(message);

@@ -16,6 +16,7 @@ import dev.fence.linux.plan.HostCapabilities;
 import dev.fence.linux.plan.JoiningArguments;
 import dev.fence.linux.plan.LandlockRules;
 import dev.fence.linux.plan.LinuxEnforcement;
+import dev.fence.linux.plan.OwnedCopies;
 import dev.fence.linux.plan.SeccompFilter;
 import dev.fence.linux.plan.Trap;
 import dev.fence.policy.Key;
@@ -33,6 +34,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -171,7 +173,17 @@ final class Planner {
   }
 
   void addMounts(LaunchPlan plan, List<String> arguments) {
-    arguments.forEach(argument -> plan.add(LaunchPlan.Tag.WRAPPER_ARG, argument));
+    int afterMounts = arguments.lastIndexOf("--chdir");
+    Consumer<String> add = argument -> plan.add(LaunchPlan.Tag.WRAPPER_ARG, argument);
+    arguments.subList(0, afterMounts).forEach(add);
+    OwnedCopies.of(rules.files(), host, boundary)
+        .forEach(
+            (path, text) -> {
+              List.of("--perms", "0644", "--ro-bind-data").forEach(add);
+              plan.add(LaunchPlan.Tag.WRAPPER_ARG, 1, PathText.encode(text));
+              add.accept(path);
+            });
+    arguments.subList(afterMounts, arguments.size()).forEach(add);
     if (host.root() && !rules.files().devices().host()) {
       Devices.MINIMAL.forEach(device -> plan.add(LaunchPlan.Tag.READ_ONLY, device));
     }
@@ -228,6 +240,8 @@ final class Planner {
     launch.argv().forEach(argument -> plan.add(LaunchPlan.Tag.ARG, argument));
     Map<String, String> environment = new LinkedHashMap<>(launch.environment());
     environment.putIfAbsent("TMPDIR", tempFolder);
+    new RuntimeFolders(rules, tempFolder).addTo(plan, environment);
+    limitOpenFiles(plan);
     proxyVariables.forEach(environment::putIfAbsent);
     limiter.addHints(environment, launch.argv());
     environment.forEach((name, value) -> plan.add(LaunchPlan.Tag.ENV, name + "=" + value));
@@ -235,7 +249,19 @@ final class Planner {
     if (size != null) {
       plan.add(LaunchPlan.Tag.TERMINAL, ((long) size.columns() << 16) | size.rows());
     } else if (!rules.settings().flag(Key.FORCE_NEW_SESSION)) {
-      plan.add(LaunchPlan.Tag.ADOPT_TERMINAL, 0);
+      plan.add(
+          LaunchPlan.Tag.ADOPT_TERMINAL, inSession ? 0 : JobControl.following(rules.settings()));
+    }
+  }
+
+  /**
+   * A JVM raises its own limit, which makes programs that use select() or close every number fail.
+   */
+  private static void limitOpenFiles(LaunchPlan plan) {
+    long soft = Long.getLong("dev.fence.openFiles", 0);
+    if (soft > 0) {
+      long hard = Proc.hardLimit(Proc.RLIMIT_NOFILE);
+      plan.addLimit(Proc.RLIMIT_NOFILE, Math.min(soft, hard), hard);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.fence.macos;
 
 import dev.fence.Protection;
+import dev.fence.SandboxException;
 import dev.fence.net.LoopbackProxy;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
@@ -114,6 +115,11 @@ public final class SeatbeltBackend implements Backend {
 
   @Override
   public Running start(Launch launch) {
+    if (!launch.stdio().kept().isEmpty()) {
+      throw new SandboxException(
+          SandboxException.Reason.UNSUPPORTED,
+          "Descriptors cannot be kept on macOS. Use a standard stream, or grant the file.");
+    }
     return orCleanUp(cleanup -> start(launch, null, cleanup));
   }
 

@@ -38,6 +38,7 @@ public final class Proc {
   public static final int PR_SET_DUMPABLE = 4;
   public static final int RLIMIT_FSIZE = Resource.RLIMIT_FSIZE;
   public static final int RLIMIT_NPROC = Resource.RLIMIT_NPROC;
+  public static final int RLIMIT_NOFILE = 7;
   public static final int RLIMIT_LOCKS = Resource.RLIMIT_LOCKS;
   public static final int CAP_CHOWN = 0;
   public static final int CAP_DAC_OVERRIDE = 1;
@@ -164,5 +165,14 @@ public final class Proc {
     int copy = handle < 0 ? handle : (int) Sys.call(Syscall.PIDFD_GETFD, handle, fd);
     Sys.close(handle);
     return copy;
+  }
+
+  /** Returns this process's hard limit on a resource. */
+  public static long hardLimit(int resource) {
+    try (Arena arena = Arena.open()) {
+      long limits = arena.longs(0, 0);
+      Errno.check(Sys.call(Syscall.PRLIMIT64, 0, resource, 0, limits));
+      return arena.getLong(limits + 8);
+    }
   }
 }

@@ -32,7 +32,10 @@ public final class Control implements AutoCloseable {
     SPAWN,
     STREAM,
     LEND_TERMINAL,
-    JOBS_REMAIN
+    JOBS_REMAIN,
+    DESCRIPTOR,
+    STOPPED,
+    RESUME
   }
 
   /**

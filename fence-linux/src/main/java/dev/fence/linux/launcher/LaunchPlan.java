@@ -35,7 +35,9 @@ public final class LaunchPlan {
     JOIN,
     SESSION_TEMP,
     STAGE,
-    KEEP_JOBS
+    KEEP_JOBS,
+    DESCRIPTORS,
+    FOLDER
   }
 
   private static final int HEADER_SIZE = 16;
@@ -59,14 +61,14 @@ public final class LaunchPlan {
   }
 
   public void addLimit(int resource, long limit) {
+    addLimit(resource, limit, limit);
+  }
+
+  public void addLimit(int resource, long soft, long hard) {
     add(
         Tag.RLIMIT,
         resource,
-        ByteBuffer.allocate(16)
-            .order(ByteOrder.nativeOrder())
-            .putLong(limit)
-            .putLong(limit)
-            .array());
+        ByteBuffer.allocate(16).order(ByteOrder.nativeOrder()).putLong(soft).putLong(hard).array());
   }
 
   public byte[] toBytes() {

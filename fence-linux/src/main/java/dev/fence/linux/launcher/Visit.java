@@ -85,7 +85,8 @@ final class Visit {
       }
     }
     Launch.Stdio stdio =
-        new Launch.Stdio(Redirect.INHERIT, Redirect.INHERIT, Redirect.INHERIT, false, inherited);
+        new Launch.Stdio(
+            Redirect.INHERIT, Redirect.INHERIT, Redirect.INHERIT, false, inherited, List.of());
     return new Visitor(fields.subList(2, variablesAt), fields.get(0), environment, stdio, out, err);
   }
 
