@@ -51,7 +51,9 @@ public enum BuiltIn {
       ".fence.json",
       ".fence.jsonc",
       ".config/fence/fence.json",
-      ".config/fence/fence.jsonc");
+      ".config/fence/fence.jsonc",
+      // An undo writes whatever a journal says.
+      ".local/state/fence/journals");
 
   /** Where a judged git configuration is written, out of any command's reach, before its rename. */
   public static final String STAGED_CONFIG = ".fence-git-config";
