@@ -82,6 +82,10 @@ record CommandEvents(long id, @Nullable EventQueue queue) implements ChangeObser
         connection.bytesReceived());
   }
 
+  void requested(String method, String url) {
+    post(Event.Kind.HTTP, url, "method", method);
+  }
+
   void refused(Violation violation) {
     post(
         Event.Kind.VIOLATION,

@@ -11,6 +11,7 @@ import dev.fence.spi.Launch;
 import dev.fence.spi.OpenSession;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
+import dev.fence.spi.TrafficListener;
 import dev.fence.spi.Visitor;
 import dev.fence.task.Background;
 import dev.fence.task.Listeners;
@@ -265,10 +266,12 @@ final class CommandRunner {
     return new LaunchFactory.Hooks(
         () -> setup.rules.hosts(),
         log::add,
-        connection -> {
-          audience.listeners.post(setup.options.onConnection(), connection);
-          events.connected(connection);
-        },
+        new TrafficListener(
+            connection -> {
+              audience.listeners.post(setup.options.onConnection(), connection);
+              events.connected(connection);
+            },
+            events::requested),
         gate,
         observers);
   }

@@ -11,7 +11,9 @@ import dev.fence.http.tls.TrustRoots;
 import dev.fence.net.channel.PullChannel;
 import dev.fence.net.http.Interceptor;
 import dev.fence.net.http.Origin;
+import dev.fence.net.http.RequestTarget;
 import dev.fence.net.http.Route;
+import dev.fence.net.http.ServerEnd;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
 import dev.fence.rules.host.Endpoint;
@@ -19,10 +21,12 @@ import dev.fence.spi.HttpOptions;
 import dev.fence.task.Cleanup;
 import dev.fence.text.HostEnvironment;
 import dev.fence.text.Text;
+import io.netty.handler.codec.http.HttpRequest;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -80,7 +84,23 @@ final class HttpInterceptor implements Interceptor {
   private Origin filtered(Route route, Origin host) {
     Origin origin =
         replay != null && route.isReplayed() ? replay.origin(route) : secrets.guard(route, host);
-    return recording != null ? recording.tap(origin) : origin;
+    return announced(route, recording != null ? recording.tap(origin) : origin);
+  }
+
+  private Origin announced(Route route, Origin origin) {
+    return new Origin() {
+      @Override
+      public CompletableFuture<ServerEnd> open(HttpRequest request, RequestTarget target) {
+        String url = secrets.scrubber().replace(target.url());
+        route.announce(request.method().name(), url);
+        return origin.open(request, target);
+      }
+
+      @Override
+      public void close() {
+        origin.close();
+      }
+    };
   }
 
   @Override

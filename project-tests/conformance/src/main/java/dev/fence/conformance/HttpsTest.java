@@ -2,10 +2,13 @@ package dev.fence.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence.Command;
+import dev.fence.Event;
 import dev.fence.Result;
 import dev.fence.Sandbox;
+import dev.fence.Session;
 import dev.fence.Violation;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -14,6 +17,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 
 /** Secrets, mocks and recordings, with real clients that have not been told about them. */
@@ -123,6 +127,25 @@ final class HttpsTest extends Conformance {
     assertThat(reported(miss, Violation.Kind.REQUEST, "GET https://pay.test/charges").remedy())
         .contains("GET https://pay.test/charge,");
     assertThat(mock.paths).isEmpty();
+  }
+
+  @Test
+  void aSessionHasTheSecretsAndTellsOfEachRequest() throws Exception {
+    TlsHost host = closeLater(new TlsHost(outside));
+    List<Event> events = new CopyOnWriteArrayList<>();
+    Session session =
+        closeLater(closeLater(reaching(host).onEvent(events::add).build()).openSession());
+    session.grant(Sandbox.builder().allowDomain("more.test").toPolicy());
+    String placeholder =
+        succeeds(session.run(sh("curl -sS -H \"Authorization: $KEY\" https://api.test/?k=$KEY")));
+    assertThat(host.logins).containsExactly(VALUE);
+    eventually(
+        "the request is told", () -> events.stream().anyMatch(e -> e.kind() == Event.Kind.HTTP));
+    assertThat(events).map(Event::target).contains("https://api.test/?k=" + placeholder);
+    assertThat(events).map(Event::toJson).noneMatch(json -> json.contains(VALUE));
+    assertThatThrownBy(
+            () -> session.grant(Sandbox.builder().secret("KEY", "other.test").toPolicy()))
+        .hasMessageContaining("secrets");
   }
 
   /** Fetches with the JDK's own client. */
