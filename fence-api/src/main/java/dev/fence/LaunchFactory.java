@@ -58,6 +58,7 @@ final class LaunchFactory {
       CommandGate.@Nullable Asking asking,
       List<Consumer<? super Event>> onEvent,
       @Nullable Interception interception,
+      boolean audit,
       RemedyStyle remedyStyle,
       @Nullable ChangeTracker tracker) {}
 
@@ -177,6 +178,13 @@ final class LaunchFactory {
 
   Enforcement enforcement() {
     Map<Protection, ProtectionStatus> holds = new EnumMap<>(backend.enforcement(rules));
+    if (options.audit() && !backend.seesExecs()) {
+      throw new SandboxException(
+          SandboxException.Reason.UNSUPPORTED,
+          "The "
+              + backend.name()
+              + " backend cannot audit, since it sees only what it refuses. Run the audit on Linux.");
+    }
     Limits limits = rules.limits();
     holds.put(
         Protection.TIME_LIMIT,
@@ -210,6 +218,9 @@ final class LaunchFactory {
         details.put(protection, "waived by the caller");
       } else if (level == null) {
         missing.put(protection, status.detail());
+      } else if (options.audit() && Audit.LIFTED.contains(protection)) {
+        levels.put(protection, Enforcement.Level.WAIVED);
+        details.put(protection, "only audited: acts are let through, and reported");
       } else {
         levels.put(protection, level);
         details.put(protection, status.detail());
@@ -224,7 +235,7 @@ final class LaunchFactory {
   /** Returns why the command rules refuse a command line before launch, if they do. */
   Optional<Refusal> commandRefusal(List<String> argv) {
     Ruling ruling = rules.commands().checkLaunch(argv);
-    return ruling.verdict().allowed()
+    return ruling.verdict().allowed() || options.audit()
         ? Optional.empty()
         : Optional.of(
             Refusal.of(Violation.Kind.COMMAND, "run", ruling.command(), ruling.verdict()));
@@ -234,7 +245,7 @@ final class LaunchFactory {
   Optional<Refusal> programRefusal(Launch launch) {
     RealPath real = RealPath.onHost("/", launch.program());
     Verdict verdict = launch.rules().files().checkRead(real);
-    return verdict.allowed()
+    return verdict.allowed() || options.audit()
         ? Optional.empty()
         : Optional.of(Refusal.of(Violation.Kind.READ, "execute", real.path(), verdict));
   }
@@ -258,8 +269,10 @@ final class LaunchFactory {
     if (!parts.environment.containsKey("PWD")) {
       environment.replace("PWD", directory);
     }
+    Rules open = options.audit() ? relaxedRules() : null;
+    ExecJudge execs = hooks.execs;
     return new Launch(
-        rules.current(),
+        open != null ? open : rules.current(),
         Programs.find(parts.argv.get(0), directory, environment.get("PATH"), rules.files(), reach),
         withAddedArguments(parts.argv),
         directory,
@@ -268,15 +281,16 @@ final class LaunchFactory {
         parts.terminal,
         options.exposed(),
         new Egress(
-            hooks.hosts,
+            open != null ? open::hosts : hooks.hosts,
             options.prompt(),
             options.promptDeadline(),
             HostEnvironment.variables(),
             hooks.connections,
             hooks.refusals,
-            options.interception()),
+            options.interception(),
+            open != null ? rules.current() : null),
         hooks.refusals,
-        hooks.execs,
+        open != null && execs != null ? Audit.lenient(execs, hooks.refusals) : execs,
         hooks.observers);
   }
 
@@ -295,5 +309,12 @@ final class LaunchFactory {
           "working directory", PathText.of(directory), "there is no such folder; create it first");
     }
     return real;
+  }
+
+  private Rules relaxedRules() {
+    return withOwnFolders(
+        whole ->
+            resolve(
+                Audit.relaxed(whole), options.directory(), options.waived(), backend.tempSpace()));
   }
 }

@@ -40,5 +40,7 @@ public enum Protection {
   /** Refusals are reported as {@link Violation}s. */
   VIOLATION_REPORTS,
   /** The limit on CPU time. */
-  CPU_TIME_LIMIT
+  CPU_TIME_LIMIT,
+  /** The limit on disk space. */
+  DISK_LIMIT
 }

@@ -282,6 +282,8 @@ public final class Sandbox implements AutoCloseable {
     private @Nullable Path journalFolder;
     private boolean keepJournal;
 
+    private boolean audit;
+
     private Builder() {}
 
     /** Adds a policy's rules to those given so far. Its single values replace earlier ones. */
@@ -741,6 +743,14 @@ public final class Sandbox implements AutoCloseable {
       return add(Key.FILE_SIZE, Long.toString(bytes));
     }
 
+    /**
+     * Ends a command that has added more than this to all its files together, temp files included.
+     * Files are measured as they grow, so a fast writer overshoots, and what it wrote stays.
+     */
+    public Builder limitDisk(long bytes) {
+      return add(Key.DISK, Long.toString(bytes));
+    }
+
     /** Ends a command that writes more than this to standard output and error together. */
     public Builder limitOutput(long bytes) {
       return add(Key.OUTPUT, Long.toString(bytes));
@@ -857,6 +867,16 @@ public final class Sandbox implements AutoCloseable {
       return add(Key.JOURNAL, Long.toString(bytes));
     }
 
+    /**
+     * <b>Confines nothing:</b> lets commands write, read, reach and run what the policy refuses,
+     * and reports each such act as a violation. Use it to find out what trusted code needs. Limits
+     * still hold, and so does what no policy allows. It works only on Linux.
+     */
+    public Builder auditOnly() {
+      audit = true;
+      return this;
+    }
+
     /** Returns the policy collected so far. */
     public Policy toPolicy() {
       return policy;
@@ -957,6 +977,7 @@ public final class Sandbox implements AutoCloseable {
           asking,
           List.copyOf(onEvent),
           interception,
+          audit,
           remedyStyle,
           tracker);
     }

@@ -87,6 +87,7 @@ public enum Key {
   FILE_SIZE("limits.fileSize", Type.TEXT),
   CPU_TIME("limits.cpuTime", Type.TEXT),
   JOURNAL("limits.journal", Type.TEXT),
+  DISK("limits.disk", Type.TEXT),
   OUTPUT("limits.output", Type.TEXT);
 
   /** The shape of a setting, and how a child policy's value joins its parent's. */

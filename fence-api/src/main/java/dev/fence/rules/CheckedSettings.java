@@ -57,7 +57,7 @@ public final class CheckedSettings implements Settings.Validator {
       case RUNTIME_EXEC_POLICY -> oneOf(key, value, "path", "argv");
       case DEVICES_MODE -> oneOf(key, value, "auto", "minimal", "host");
       case ALLOW_ENV, DENY_ENV -> EnvironmentRules.validate(value, "");
-      case TIMEOUT, MEMORY, PROCESSES, CPUS, CPU_TIME, FILE_SIZE, JOURNAL, OUTPUT ->
+      case TIMEOUT, MEMORY, PROCESSES, CPUS, CPU_TIME, DISK, FILE_SIZE, JOURNAL, OUTPUT ->
           Limits.validate(key, value);
       default -> notBlank(key, value);
     }

@@ -39,7 +39,7 @@ public record Limits(
         size(settings, Key.FILE_SIZE),
         size(settings, Key.OUTPUT),
         settings.text(Key.CPU_TIME).map(Limits::duration).orElse(Duration.ZERO),
-        0);
+        size(settings, Key.DISK));
   }
 
   /** Returns how many bytes a journal of changes may copy. Unlike the others, it has a default. */

@@ -35,6 +35,11 @@ public interface ChangeObserver {
   /** Returns the folders in which a change has to have an end for it to be told. */
   List<String> folders();
 
+  /** Returns whether it also hears of the command's own temp files in those folders of the host. */
+  default boolean observesTempFiles() {
+    return false;
+  }
+
   /** Is told of a change that the rules allow. Returns null, or why it is refused after all. */
   @Nullable Verdict before(FileChange change);
 

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param hostEnvironment the host's variables, for its proxy settings
  * @param connections takes each finished or refused connection, and never blocks
  * @param interception the secrets, mocks and recordings, if there are any
+ * @param audited in an audit, the real rules: what they refuse is reported, and let through
  */
 public record Egress(
     Supplier<HostRules> currentHosts,
@@ -32,7 +33,28 @@ public record Egress(
     Map<String, String> hostEnvironment,
     Consumer<Connection> connections,
     Consumer<Refusal> refusals,
-    @Nullable Interception interception) {
+    @Nullable Interception interception,
+    @Nullable Rules audited) {
+
+  /** Describes a network that is not audited. */
+  public Egress(
+      Supplier<HostRules> currentHosts,
+      @Nullable HostPrompt prompt,
+      Duration promptDeadline,
+      Map<String, String> hostEnvironment,
+      Consumer<Connection> connections,
+      Consumer<Refusal> refusals,
+      @Nullable Interception interception) {
+    this(
+        currentHosts,
+        prompt,
+        promptDeadline,
+        hostEnvironment,
+        connections,
+        refusals,
+        interception,
+        null);
+  }
 
   /** Describes a network whose rules are fixed, and on which nothing is intercepted. */
   public Egress(
@@ -63,7 +85,12 @@ public record Egress(
     if ((prompt != null || hosts().upstreamProxy().isPresent()) && hosts().isUnlisted(host, port)) {
       return Verdict.allow(prompt != null ? "onUnlistedHost" : "upstreamProxy");
     }
-    return hosts().check(host, port);
+    Verdict verdict = hosts().check(host, port);
+    Verdict real = audited != null && verdict.allowed() ? audited.hosts().check(host, port) : null;
+    if (real != null && !real.allowed()) {
+      refusals.accept(refusal(host, port, real));
+    }
+    return verdict;
   }
 
   /**
@@ -74,18 +101,21 @@ public record Egress(
    * @param process empty if unknown
    */
   public void refused(String host, int port, Verdict verdict, long pid, String process) {
+    refusals.accept(refusal(host, port, verdict).by(pid, process));
+    Host parsed = Host.parse(host);
+    String shown = parsed != null ? parsed.text() : host;
+    connections.accept(new Attempt(shown, port, Connection.Outcome.DENIED, verdict.rule(), 0, 0));
+  }
+
+  private static Refusal refusal(String host, int port, Verdict verdict) {
     Host parsed = Host.parse(host);
     Host shown = parsed != null ? parsed : new Host(host, null);
     boolean local = parsed != null && parsed.isLocal() && port != 0;
-    refusals.accept(
-        Refusal.of(
-                local ? Violation.Kind.PORT : Violation.Kind.HOST,
-                port == 0 ? "resolve" : "connect",
-                local && shown.isLocalName() ? "127.0.0.1:" + port : shown.withPort(port),
-                verdict)
-            .by(pid, process));
-    connections.accept(
-        new Attempt(shown.text(), port, Connection.Outcome.DENIED, verdict.rule(), 0, 0));
+    return Refusal.of(
+        local ? Violation.Kind.PORT : Violation.Kind.HOST,
+        port == 0 ? "resolve" : "connect",
+        local && shown.isLocalName() ? "127.0.0.1:" + port : shown.withPort(port),
+        verdict);
   }
 
   /** Leaves out the host's variables, which may hold a proxy's password. */

@@ -36,6 +36,12 @@ public record Launch(
     @Nullable ExecJudge execs,
     List<ChangeObserver> observers) {
 
+  /** Returns the rules by which acts are judged, which in an audit are stricter than those held. */
+  public Rules judgedBy() {
+    Rules audited = network.audited();
+    return audited != null ? audited : rules;
+  }
+
   /**
    * The streams of a {@link Visitor}, as descriptors of this JVM.
    *

@@ -57,7 +57,7 @@ final class DoctorCommand implements Callable<Integer> {
     // A limit that nobody asks for has nothing to show.
     builder.timeout(Duration.ofHours(1)).limitOutput(ANY_SIZE).limitFileSize(ANY_SIZE);
     builder.limitMemory(ANY_SIZE).limitProcesses(100).limitCpus(1);
-    builder.limitCpuTime(Duration.ofHours(1));
+    builder.limitCpuTime(Duration.ofHours(1)).limitDisk(ANY_SIZE);
     try {
       return enforcement(builder).toString();
     } catch (SandboxException e) {

@@ -187,6 +187,12 @@ final class RuleFlags {
   @Nullable String fileSize;
 
   @Option(
+      names = "--disk",
+      paramLabel = "SIZE",
+      description = "Limit the space that all files written take together.")
+  @Nullable String disk;
+
+  @Option(
       names = {"--output-size", "--limit-output"},
       paramLabel = "SIZE",
       description = "Limit standard output and error together.")
@@ -263,6 +269,7 @@ final class RuleFlags {
     limit(builder, "cpus", cpus);
     limit(builder, "cpuTime", cpuTime);
     limit(builder, "fileSize", fileSize);
+    limit(builder, "disk", disk);
     limit(builder, "output", output);
     limit(builder, "journal", journal);
   }

@@ -46,12 +46,21 @@ final class SandboxFlags {
       description = "Give up protections, separated by commas. fence doctor lists them.")
   List<String> waived = new ArrayList<>();
 
+  @Option(
+      names = "--audit",
+      description = "Confine nothing, but report what the policy would refuse. Use it with -m.")
+  boolean audit;
+
   Sandbox.Builder builder() {
     Policy loaded = source.load();
     Sandbox.Builder builder =
         Sandbox.builder().workingDirectory(NativeText.workingDirectory()).policy(loaded);
     rules.addTo(builder.remedyStyle(RemedyStyle.FLAGS));
     http.addTo(builder);
+    if (audit) {
+      builder.auditOnly();
+      Console.note("AUDIT: NOTHING IS CONFINED. -m or --report shows what the policy would refuse");
+    }
     Caller.allowJobserver(builder);
     List<String> aboutFlags = new ArrayList<>(builder.toPolicy().warnings());
     aboutFlags.removeAll(new HashSet<>(loaded.warnings()));

@@ -13,6 +13,7 @@ import dev.fence.linux.supervisor.Supervisor;
 import dev.fence.linux.supervisor.file.PlainPaths;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.FileRules;
+import dev.fence.spi.ChangeObserver;
 import dev.fence.text.PathText;
 import java.util.Collections;
 import java.util.HashSet;
@@ -71,7 +72,7 @@ final class BrokerPlan {
             | (traps.contains(Trap.EXEC) ? JUDGES_EXECS : 0)
             | (subject.host().nests(rules) ? NESTING : 0)
             | (Boolean.getBoolean(INTERRUPTIBLE_PROPERTY) ? INTERRUPTIBLE : 0);
-    plan.add(LaunchPlan.Tag.BROKER, mode, plainPaths(rules.files()));
+    plan.add(LaunchPlan.Tag.BROKER, mode, plainPaths(subject.launch().judgedBy().files()));
   }
 
   /** Gives a running broker the table for rules that have been resolved anew. */
@@ -86,10 +87,23 @@ final class BrokerPlan {
     }
   }
 
+  /** Returns the folder that {@code TMPDIR} names, unless its changes have to be asked about. */
+  private @Nullable String unobservedTempFolder() {
+    String temp = subject.tempFolder();
+    for (ChangeObserver observer : subject.observers()) {
+      if (temp != null
+          && observer.observesTempFiles()
+          && observer.folders().stream().anyMatch(folder -> PathText.isWithin(temp, folder))) {
+        return null;
+      }
+    }
+    return temp;
+  }
+
   private byte[] plainPaths(FileRules files) {
     Set<String> observed = new HashSet<>();
     subject.observers().forEach(observer -> observed.addAll(observer.folders()));
-    String temp = subject.tempFolder();
+    String temp = unobservedTempFolder();
     String tempName = temp == null ? "" : PathText.name(temp);
     List<Object> inputs =
         List.of(

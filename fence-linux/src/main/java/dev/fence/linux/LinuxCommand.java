@@ -42,6 +42,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One command, from launch to clean-up. One thread serves its launcher, calls and listeners. */
@@ -141,7 +142,13 @@ final class LinuxCommand implements Running {
     }
     subject =
         new Supervisor.Subject(
-            launch, host, planner.boundary, planner.traps, tempFolder, members, launch.observers());
+            launch,
+            host,
+            planner.boundary,
+            planner.traps,
+            tempFolder,
+            members,
+            Stream.concat(launch.observers().stream(), limiter.observers().stream()).toList());
     broker = new BrokerPlan(subject);
     process =
         cleanup.add(new LauncherProcess(launch.stdio(), share == null ? null : share.parent()));

@@ -50,6 +50,7 @@ final class SeatbeltEnforcement {
     holds.put(Protection.MEMORY_LIMIT, unheld(Key.MEMORY, limits.memory() > 0));
     holds.put(Protection.PROCESS_LIMIT, unheld(Key.PROCESSES, limits.processes() > 0));
     holds.put(Protection.CPU_LIMIT, unheld(Key.CPUS, limits.cpus() > 0));
+    holds.put(Protection.DISK_LIMIT, unheld(Key.DISK, limits.disk() > 0));
     holds.put(Protection.CPU_TIME_LIMIT, unheld(Key.CPU_TIME, !limits.cpuTime().isZero()));
     holds.put(
         Protection.FILE_SIZE_LIMIT,

@@ -90,6 +90,9 @@ public @interface Sandboxed {
    */
   String replay() default "";
 
+  /** The space that the fork adds to all files together, such as {@code 100m}. */
+  String limitDisk() default "";
+
   /** The name of a built-in template whose rules are added. */
   String template() default "";
 

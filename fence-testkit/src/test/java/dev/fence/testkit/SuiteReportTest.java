@@ -16,6 +16,8 @@ import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.DisplayName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -113,5 +115,33 @@ class SuiteReportTest {
                 Launched.run(
                     Launched.request(Plain.class).configurationParameter(KEY + key, value)))
         .hasStackTraceContaining(remedy);
+  }
+
+  @Sandboxed
+  static class Writes {
+    static final Path FILE = Path.of("target/audited.txt");
+
+    @Test
+    void writes() throws IOException {
+      Files.writeString(FILE, "let through");
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void anAuditLetsActsThroughAndSaysThatNothingIsConfined(@TempDir Path folder) throws IOException {
+    Files.deleteIfExists(Writes.FILE);
+
+    String printed =
+        printedBy(
+            Launched.request(Writes.class)
+                .configurationParameter(KEY + "audit", "true")
+                .configurationParameter(KEY + "report", folder.toString()));
+
+    assertThat(Writes.FILE).hasContent("let through");
+    assertThat(printed).contains("NOTHING IS CONFINED", "0 of 1 test ran confined; AUDIT");
+    assertThat(read(folder).summary()).isEqualTo(new SuiteReport.Summary(0, 1, 0, 0, 1));
+    assertThat(read(folder).tests().get(0).status()).isEqualTo("passed");
+    assertThat(folder.resolve("index.html")).content().contains("nothing was confined");
   }
 }

@@ -2,11 +2,13 @@ package dev.fence.linux.limits;
 
 import dev.fence.Protection;
 import dev.fence.Violation;
+import dev.fence.linux.kernel.Mount;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.process.ProcessTree;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.Limits;
 import dev.fence.rules.Rules;
+import dev.fence.spi.ChangeObserver;
 import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
@@ -61,7 +63,7 @@ public final class Limiter implements AutoCloseable {
         all.fileSize(),
         all.output(),
         rules.wants(Protection.CPU_TIME_LIMIT) ? all.cpuTime() : Duration.ZERO,
-        all.disk());
+        rules.wants(Protection.DISK_LIMIT) ? all.disk() : 0);
   }
 
   /** Says how the limits would be held. It finds out by making the cgroups, and removes them. */
@@ -95,6 +97,19 @@ public final class Limiter implements AutoCloseable {
     return cgroups.folders();
   }
 
+  /** Returns who has to hear of the command's changes to files. */
+  public List<ChangeObserver> observers() {
+    if (limits.disk() > 0) {
+      return List.of(new FileWatch(files, List.of("/")));
+    }
+    if (!judge.measures(Controller.MEMORY)) {
+      return List.of();
+    }
+    List<String> inMemory =
+        Mount.of("self").stream().filter(m -> m.type().equals("tmpfs")).map(Mount::point).toList();
+    return List.of(new FileWatch(files, inMemory));
+  }
+
   /** Returns the resource limits that the command is to start with, by their kernel numbers. */
   public Map<Integer, Long> resourceLimits() {
     long tasks = judge.measures(Controller.PIDS) ? ForkCounter.backstop(limits.processes()) : 0;
@@ -116,7 +131,7 @@ public final class Limiter implements AutoCloseable {
    */
   public void watch(String root, List<String> tempFolders) {
     if (!Controller.setIn(limits).isEmpty() || limits.disk() > 0) {
-      tempFolders.forEach(folder -> meter.addTempFolder(folder, root + folder));
+      tempFolders.forEach(folder -> meter.addTempFolder(root, folder));
       Background.run(this::poll);
     }
   }
@@ -182,6 +197,7 @@ public final class Limiter implements AutoCloseable {
   public void close() {
     stopWatching();
     files.close();
+    meter.close();
     cgroups.close();
   }
 }

@@ -2,19 +2,22 @@ package dev.fence.linux.limits;
 
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Proc;
+import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.process.ProcessTree;
 import java.io.File;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Measures a process tree through {@code /proc}. */
-final class ProcfsMeter implements ProcessMeter {
+final class ProcfsMeter implements ProcessMeter, AutoCloseable {
   private final ProcessTree members;
   private final WrittenFiles files;
-  private final Map<String, String> tempFolders = new LinkedHashMap<>();
+  private final Map<String, Integer> tempFolders = new ConcurrentHashMap<>();
 
   ProcfsMeter(ProcessTree members, WrittenFiles files) {
     this.members = members;
@@ -22,14 +25,28 @@ final class ProcfsMeter implements ProcessMeter {
   }
 
   /**
-   * Adds a private temp folder, whose files are in memory.
+   * Adds a private temp folder, whose files are in memory. It is held open, since once the
+   * sandbox's mounts are gone its path leads to what they covered.
    *
-   * @param inside its path as the command sees it
-   * @param reach a path by which this JVM reaches it
+   * @param root a path by which this JVM reaches the sandbox's root
    */
-  void addTempFolder(String inside, String reach) {
-    tempFolders.put(inside, reach);
-    files.leaveOut(reach);
+  void addTempFolder(String root, String folder) {
+    int handle = Fs.open(root + folder, Fs.O_PATH);
+    Fs.Status onHost = Fs.status(folder);
+    if (handle >= 0
+        && Fs.isInMemory(Fs.pathOf(handle))
+        && (onHost == null || onHost.device() != Fs.status(handle).device())) {
+      Sys.close(Objects.requireNonNullElse(tempFolders.put(folder, handle), -1));
+      files.leaveOut(Fs.pathOf(handle));
+    } else {
+      Sys.close(handle);
+    }
+  }
+
+  @Override
+  public void close() {
+    tempFolders.values().forEach(Sys::close);
+    tempFolders.clear();
   }
 
   @Override
@@ -64,8 +81,8 @@ final class ProcfsMeter implements ProcessMeter {
 
   private long inTempFolders() {
     long bytes = 0;
-    for (String folder : tempFolders.values()) {
-      File fileSystem = new File(folder);
+    for (int folder : tempFolders.values()) {
+      File fileSystem = new File(Fs.pathOf(folder));
       bytes += fileSystem.getTotalSpace() - fileSystem.getFreeSpace();
     }
     return bytes;

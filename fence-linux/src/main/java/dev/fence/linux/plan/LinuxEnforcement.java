@@ -7,7 +7,7 @@ import dev.fence.spi.ProtectionStatus;
 import java.util.EnumMap;
 import java.util.Map;
 
-/** Says how a planned command's protections are held, the limits aside. */
+/** Says how a planned command's protections are held, apart from the limits on processes. */
 public final class LinuxEnforcement {
   /** Why there is no supervisor. */
   public static final String NO_LISTENER =
@@ -127,6 +127,11 @@ public final class LinuxEnforcement {
         Protection.DANGEROUS_CALLS,
         ProtectionStatus.kernel(
             host.nests(rules) ? "seccomp, with namespaces and mounts allowed" : "seccomp"));
+    if (rules.limits().disk() > 0) {
+      supervised(Protection.DISK_LIMIT, "the files that the command writes are measured");
+    } else {
+      holds.put(Protection.DISK_LIMIT, ProtectionStatus.NOT_REQUESTED);
+    }
     supervised(Protection.VIOLATION_REPORTS, "refusals are seen by the supervisor");
   }
 

@@ -53,6 +53,7 @@ public enum Trap {
       traps.addAll(List.of(READS, WRITES, EXEC));
     }
     if (reports
+        || (rules.limits().disk() > 0 && rules.wants(Protection.DISK_LIMIT))
         || guardsTerminals(rules, host)
         || rules.wants(Protection.PROTECTED_PATHS)
         || (rules.wants(Protection.FILE_WRITES) && writesCause(host, boundary) != null)

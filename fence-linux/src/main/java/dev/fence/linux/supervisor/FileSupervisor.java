@@ -27,6 +27,7 @@ import dev.fence.linux.supervisor.file.Terminals;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.FileRules;
 import dev.fence.spi.ExecJudge;
+import dev.fence.spi.Refusal;
 import dev.fence.task.Cleanup;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -50,6 +51,7 @@ final class FileSupervisor implements AutoCloseable {
   private final @Nullable NestedMounts nested;
   private final @Nullable ExecCalls execs;
   private final FileChanges changes;
+  private final @Nullable FileAudit audit;
   private final BrokerWorkers workers;
   private volatile FileCalls calls;
 
@@ -84,7 +86,8 @@ final class FileSupervisor implements AutoCloseable {
     }
     ExecJudge judge = subject.launch().execs();
     execs = judge == null ? null : new ExecCalls(judge);
-    calls = callsFor(rules.files());
+    calls = callsFor(subject.launch().judgedBy().files());
+    audit = subject.launch().network().audited() == null ? null : new FileAudit();
     changes = new FileChanges(() -> calls, temp, bound, subject.observers());
     workers =
         new BrokerWorkers(
@@ -151,6 +154,15 @@ final class FileSupervisor implements AutoCloseable {
         call.report(answer.refusal());
       }
       result = -answer.errno();
+    }
+
+    @Override
+    public boolean excuses(FileAnswer answer) {
+      Refusal refusal = answer.refusal();
+      if (audit != null && refusal != null && !audit.isOwnTemp(refusal)) {
+        call.report(refusal);
+      }
+      return audit != null;
     }
 
     @Override

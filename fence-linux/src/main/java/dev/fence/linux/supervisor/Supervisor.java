@@ -95,7 +95,13 @@ public final class Supervisor implements AutoCloseable {
     CreatedFiles bound = own.sockets;
     sockets =
         socketCalls(
-            network, new UnixSockets(rules, subject.host.namespaces(), bound, own.abstractNames));
+            network,
+            new UnixSockets(
+                rules,
+                subject.launch.network().audited(),
+                subject.host.namespaces(),
+                bound,
+                own.abstractNames));
     processes = new ProcessCalls(subject.members);
     files = new FileSupervisor(subject, loop, network.sockets(), temp, bound, handles, failures);
     loop.watch(handles.broker, events -> onMessage(handles.broker));

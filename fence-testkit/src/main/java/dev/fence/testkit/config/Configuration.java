@@ -32,9 +32,13 @@ public final class Configuration {
   /** The protections that forks do without. */
   public static final String WAIVE = PREFIX + "waive";
 
+  /** Whether tests are only watched. */
+  public static final String AUDIT = PREFIX + "audit";
+
   private static final String REPORT = PREFIX + "report";
   private static final List<String> KEYS =
-      List.of(POLICY, UNCONFINED, FAIL_ON_VIOLATION, SKIP_IF_UNSUPPORTED, FORKS, WAIVE, REPORT);
+      List.of(
+          POLICY, UNCONFINED, FAIL_ON_VIOLATION, SKIP_IF_UNSUPPORTED, FORKS, WAIVE, REPORT, AUDIT);
 
   private final Function<String, Optional<String>> parameters;
 
@@ -54,7 +58,7 @@ public final class Configuration {
       throw invalid(POLICY + " is empty. Name default, a template, a file or a resource.");
     }
     List.of(FAIL_ON_VIOLATION, SKIP_IF_UNSUPPORTED).forEach(key -> flag(key, false));
-    var unused = List.of(sharesForks(), waived(), reportFolder());
+    var unused = List.of(audits(), sharesForks(), waived(), reportFolder());
   }
 
   /** Returns whether classes with equal rules share a fork. */
@@ -116,9 +120,14 @@ public final class Configuration {
             .noneMatch(className::matches);
   }
 
+  /** Returns whether acts are let through and reported, so that nothing is confined. */
+  public boolean audits() {
+    return flag(AUDIT, false);
+  }
+
   /** Returns whether violations may fail tests at all. */
   public boolean allowsFailing() {
-    return flag(FAIL_ON_VIOLATION, true);
+    return flag(FAIL_ON_VIOLATION, true) && !audits();
   }
 
   /** Returns whether a host that cannot confine tests skips them, and does not fail them. */

@@ -112,7 +112,9 @@ final class ClassRun {
     ConfigurationParameters own = request.getConfigurationParameters();
     Map<String, String> parameters = new HashMap<>();
     own.keySet().forEach(key -> own.get(key).ifPresent(value -> parameters.put(key, value)));
-    if (confinement.failOnViolation() || configuration.reportFolder().isPresent()) {
+    if (confinement.failOnViolation()
+        || configuration.audits()
+        || configuration.reportFolder().isPresent()) {
       // The kernel tells when something was refused, not for which test. @Execution still
       // overrides.
       parameters.put(Schedule.PARALLEL + "mode.default", "same_thread");

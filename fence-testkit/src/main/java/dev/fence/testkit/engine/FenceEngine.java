@@ -127,6 +127,12 @@ public final class FenceEngine implements TestEngine {
       List<MirroredDescriptor> classes, Root root, ExecutionRequest request) {
     Configuration configuration = new Configuration(request.getConfigurationParameters()::get);
     SuiteListener.Run record = SuiteListener.currentRun().orElse(null);
+    if (configuration.audits()) {
+      SuiteListener.say(
+          "Fence: AUDIT, NOTHING IS CONFINED. "
+              + Configuration.AUDIT
+              + " lets the tests write, read, reach and run what their policy refuses.");
+    }
     ForkKinds kinds = new ForkKinds(configuration);
     Forks forks = new Forks(configuration.sharesForks());
     Map<MirroredDescriptor, ClassRun> runs = new HashMap<>();

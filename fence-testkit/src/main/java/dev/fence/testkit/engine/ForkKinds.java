@@ -28,6 +28,7 @@ final class ForkKinds {
     return new ForkKind(
         configuration.allowsFailing() ? settings : settings.tolerant(),
         configuration.waived(),
+        configuration.audits(),
         classPaths.computeIfAbsent(
             testClass.getClassLoader(), loader -> ForkKind.classPathOf(testClass)),
         testClass.desiredAssertionStatus());

@@ -112,6 +112,7 @@ public final class SuiteListener implements TestExecutionListener {
     String policy = known == null || known.policy == null ? null : run.describe(known.policy);
     boolean ran = !status.equals("skipped") && (known == null || policy != null || !node.isTest());
     boolean forked = ran && known != null;
+    boolean audited = forked && run.configuration.audits();
     SuiteReport.Entry entry =
         new SuiteReport.Entry(
             node.getUniqueId().replaceAll("\\[engine:(fence|junit-jupiter)]/", ""),
@@ -120,8 +121,8 @@ public final class SuiteListener implements TestExecutionListener {
             !node.isTest(),
             status,
             ran,
-            forked,
-            false,
+            forked && !audited,
+            audited,
             policy,
             forked
                 ? run.configuration.waived().stream().map(Enum::name).sorted().toList()
@@ -183,6 +184,9 @@ public final class SuiteListener implements TestExecutionListener {
     long ran = summary.confined() + summary.audited() + summary.unconfined();
     StringBuilder line = new StringBuilder("Fence: " + summary.confined() + " of " + ran);
     line.append(ran == 1 ? " test" : " tests").append(" ran confined");
+    if (summary.audited() > 0) {
+      line.append("; AUDIT, NOTHING WAS CONFINED: ").append(summary.audited()).append(" audited");
+    }
     if (summary.withViolations() > 0) {
       line.append(", ").append(summary.withViolations()).append(" with violations");
     }

@@ -35,7 +35,11 @@ public final class Fork implements Closeable {
 
   /** Limits that a fork uses up, so that one class would pay for another. */
   private static final List<Protection> BUDGETS =
-      List.of(Protection.TIME_LIMIT, Protection.CPU_TIME_LIMIT, Protection.OUTPUT_LIMIT);
+      List.of(
+          Protection.TIME_LIMIT,
+          Protection.CPU_TIME_LIMIT,
+          Protection.DISK_LIMIT,
+          Protection.OUTPUT_LIMIT);
 
   /** Takes what a fork does, on the thread that runs it. */
   public interface Listener {

@@ -10,7 +10,11 @@ import org.junit.platform.launcher.Launcher;
 
 /** All that decides how a fork starts. Classes of one kind can share a fork. */
 public record ForkKind(
-    ForkSettings settings, Set<Protection> waived, List<Path> classPath, boolean assertions) {
+    ForkSettings settings,
+    Set<Protection> waived,
+    boolean audit,
+    List<Path> classPath,
+    boolean assertions) {
 
   /** Returns the class path of a fork for the classes of this one's loader. */
   public static List<Path> classPathOf(Class<?> testClass) {

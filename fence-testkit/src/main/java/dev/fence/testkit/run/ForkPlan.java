@@ -82,6 +82,9 @@ final class ForkPlan {
     if (confinement.replay() != null) {
       builder.replayHttp(confinement.replay());
     }
+    if (kind.audit()) {
+      builder.auditOnly();
+    }
     if (measuresCoverage) {
       builder.allowWrite(Files.createDirectory(writable));
     }

@@ -60,6 +60,7 @@ public record ForkSettings(
     limit(builder, "limitMemory", "memory", rules.limitMemory());
     limit(builder, "limitCpuTime", "cpuTime", rules.limitCpuTime());
     limit(builder, "limitFileSize", "fileSize", rules.limitFileSize());
+    limit(builder, "limitDisk", "disk", rules.limitDisk());
     if (rules.limitProcesses() != 0) {
       builder.limitProcesses(rules.limitProcesses());
     }

@@ -23,6 +23,7 @@ class ForkSettingsTest {
       limitCpus = 0.5,
       limitCpuTime = "9s",
       limitFileSize = "2048",
+      limitDisk = "4096",
       denyRead = "d",
       allowDomain = "shop.test",
       allowLocalPort = 5432,
@@ -47,6 +48,7 @@ class ForkSettingsTest {
             .limitCpus(0.5)
             .limitCpuTime(Duration.ofSeconds(9))
             .limitFileSize(2048)
+            .limitDisk(4096)
             .denyRead("d")
             .allowDomain("shop.test")
             .allowLocalPort(5432)

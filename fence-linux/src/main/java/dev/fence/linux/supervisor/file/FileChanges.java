@@ -29,6 +29,11 @@ public final class FileChanges {
     /** Ends the call with an error. */
     void refuse(FileAnswer answer);
 
+    /** Returns whether a refusal is only to be reported, as in an audit, and reports it if so. */
+    default boolean excuses(FileAnswer answer) {
+      return false;
+    }
+
     /** Lets the broker perform the call, and does not wait for that. */
     void allow();
 
@@ -74,7 +79,7 @@ public final class FileChanges {
     if (change == null && request.operation() != FileRequest.Operation.BIND) {
       claims.awaitQuiet(request.paths());
       FileAnswer answer = calls.get().answer(request);
-      if (answer.allowed()) {
+      if (answer.allowed() || broker.excuses(answer)) {
         broker.allow();
       } else {
         broker.refuse(answer);
@@ -86,7 +91,10 @@ public final class FileChanges {
       FileJudge judge = now.judge();
       FileAnswer answer = now.answer(request);
       OrdinaryWork ordinary = new OrdinaryWork(judge, request, broker::commandLine);
-      if (answer.allowed() || ordinary.admitsRemoval() || ordinary.admitsSubmodule()) {
+      if (answer.allowed()
+          || ordinary.admitsRemoval()
+          || ordinary.admitsSubmodule()
+          || broker.excuses(answer)) {
         observed(request, judge, broker, () -> perform(request, judge, broker));
       } else if (GitConfigUpdate.isWanted(judge, request)) {
         updateGitConfig(request, judge, broker);
@@ -166,7 +174,7 @@ public final class FileChanges {
                             folder ->
                                 PathText.isWithin(path, folder)
                                     || (moves && PathText.isWithin(folder, path)))
-                    && !judge.isOwnTemp(path));
+                    && (observer.observesTempFiles() || !judge.isOwnTemp(path)));
   }
 
   /** Works out, while the old state can still be seen, what to remember if the call succeeds. */

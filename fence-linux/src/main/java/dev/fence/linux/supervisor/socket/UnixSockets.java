@@ -19,6 +19,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntToLongFunction;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Lets a command reach the Unix sockets that it bound and those that the policy allows. */
 public final class UnixSockets {
@@ -38,15 +39,21 @@ public final class UnixSockets {
   private static final Verdict OWN = Verdict.allow("the command's own");
 
   private final Rules rules;
+  private final @Nullable Rules audited;
   private final boolean namespaces;
   private final CreatedFiles bound;
   private final Set<String> abstractNames;
 
   /** Takes the record of the sockets that the broker has bound to a path for the command. */
   public UnixSockets(
-      Rules rules, boolean namespaces, CreatedFiles bound, Set<String> abstractNames) {
+      Rules rules,
+      @Nullable Rules audited,
+      boolean namespaces,
+      CreatedFiles bound,
+      Set<String> abstractNames) {
     this.abstractNames = abstractNames;
     this.rules = rules;
+    this.audited = audited;
     this.namespaces = namespaces;
     this.bound = bound;
   }
@@ -120,6 +127,10 @@ public final class UnixSockets {
       return -Errno.ECONNREFUSED;
     }
     if (verdict.allowed()) {
+      Verdict real = audited == null ? verdict : audited.files().checkSocket(path);
+      if (!real.allowed() && file.isSocket()) {
+        call.report(refusal(operation, path, real));
+      }
       return nameIsSound ? TrappedCall.PROCEED : -Errno.EACCES;
     }
     // A mount that hides a socket is no socket, but the attempt is still worth reporting.
@@ -127,9 +138,13 @@ public final class UnixSockets {
     if (!file.isSocket() && (onHost == null || !onHost.isSocket())) {
       return -Errno.ECONNREFUSED;
     }
-    Refusal refusal = Refusal.of(Violation.Kind.SOCKET, operation, path, verdict);
-    call.report(isAmong(path, ROUTINE) ? refusal.asNoise() : refusal);
+    call.report(refusal(operation, path, verdict));
     return -Errno.EACCES;
+  }
+
+  private static Refusal refusal(String operation, String path, Verdict verdict) {
+    Refusal refusal = Refusal.of(Violation.Kind.SOCKET, operation, path, verdict);
+    return isAmong(path, ROUTINE) ? refusal.asNoise() : refusal;
   }
 
   private long checkAbstract(TrappedCall call, String operation, String name) {
