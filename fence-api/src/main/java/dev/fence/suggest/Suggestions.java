@@ -82,7 +82,9 @@ public final class Suggestions {
   private Optional<Settings> otherGrant(Act act) {
     return switch (act.kind) {
       case WRITE, READ ->
-          act.target.equals("/dev/ptmx") ? setting(Key.ALLOW_PTY, "true") : Optional.empty();
+          act.target.matches("/dev/(pts/)?ptmx")
+              ? setting(Key.ALLOW_PTY, "true")
+              : Optional.empty();
       case HOST, PORT -> endpointGrant(act);
       case SOCKET ->
           offLimits.mayConnect(act.target)

@@ -39,9 +39,7 @@ final class Program {
     if (script == null && argv.isEmpty()) {
       throw Exit.usage("Nothing to run. Give -- COMMAND or -c SCRIPT, or see fence --help.");
     }
-    return Command.of(words())
-        .environment(Installation.MARKER, "1")
-        .keepDescriptors(Caller.descriptorsToKeep(keptDescriptors));
+    return Command.of(words()).keepDescriptors(Caller.descriptorsToKeep(keptDescriptors));
   }
 
   private List<String> words() {
