@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Measures a bulk download on loopback: direct, from a sandbox, and through the proxy alone. The
- * arguments are the megabytes per download and the number of rounds.
+ * third and fourth arguments, if given, are the megabytes per download and the number of rounds.
  */
 public final class Throughput {
   private static final int BLOCK = 1 << 20;
@@ -32,8 +32,8 @@ public final class Throughput {
   private Throughput() {}
 
   public static void main(String[] args) throws Exception {
-    int megabytes = args.length > 0 ? Integer.parseInt(args[0]) : 2048;
-    int rounds = args.length > 1 ? Integer.parseInt(args[1]) : 5;
+    int megabytes = args.length > 2 ? Integer.parseInt(args[2]) : 1024;
+    int rounds = args.length > 3 ? Integer.parseInt(args[3]) : 7;
     try (ServerSocketChannel server = ServerSocketChannel.open()) {
       server.bind(new InetSocketAddress("127.0.0.1", 0));
       Thread sender = new Thread(() -> send(server, megabytes));

@@ -13,7 +13,9 @@ import org.junit.jupiter.api.condition.OS;
 class ThroughputTest {
   @Test
   void measuresEachPath() throws Exception {
-    assertThat(Programs.unconfined(Path.of("."), Programs.java(Throughput.class, 8, 1).argv()))
+    assertThat(
+            Programs.unconfined(
+                Path.of("."), Programs.java(Throughput.class, ".", ".", 8, 1).argv()))
         .containsPattern("(?s)transparent \\| [1-9].*proxy \\| [1-9].*alone \\| [1-9]");
   }
 }
