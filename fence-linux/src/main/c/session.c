@@ -107,6 +107,7 @@ static int receive(enum message_type expected) {
 static void become_launcher(int connection) {
   if (dup3(connection, control_fd, O_CLOEXEC) < 0) _exit(125);
   close(connection);
+  must(setsid(), "leave the session"); /* A signal to its group must reach no other launcher. */
   for (int stream = 0; stream < 3; stream++) {
     int fd = receive(MSG_STREAM);
     must(dup2(fd, stream), "take the streams");

@@ -6,6 +6,7 @@ import dev.fence.linux.process.ProcessTree;
 import dev.fence.rules.Limits;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Running;
+import dev.fence.task.Cleanup;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,10 +20,11 @@ final class SessionLimits implements AutoCloseable {
 
   final Limiter limiter;
   private final boolean renewable;
+  private final Cleanup cleanup = new Cleanup();
   private final Set<Running> commands = ConcurrentHashMap.newKeySet();
 
   SessionLimits(Launch opening, ProcessTree members) {
-    limiter = new Limiter(opening.rules(), members, this::killAll, opening.refusals());
+    limiter = cleanup.add(new Limiter(opening.rules(), members, this::killAll, opening.refusals()));
     Limits limits = opening.rules().limits();
     renewable = limits.cpuTime().isZero() && limits.disk() == 0;
   }
@@ -57,11 +59,11 @@ final class SessionLimits implements AutoCloseable {
     commands.forEach(Running::kill);
   }
 
-  /** Kills the commands, and waits until they are gone. */
+  /** Kills the commands, and waits until they are gone. It may be called again. */
   @Override
   public void close() {
     killAll();
     commands.forEach(command -> command.jobsExit().join());
-    limiter.close();
+    cleanup.close();
   }
 }

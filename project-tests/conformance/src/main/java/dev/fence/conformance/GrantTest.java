@@ -121,6 +121,20 @@ final class GrantTest extends Conformance {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
+  void secretStaysAPlaceholderAfterAGrant() {
+    Session session = open(sandbox().secret("KEY", () -> "the-real-value", "api.test"));
+    String placeholder = succeeds(session.run(sh("echo $KEY")));
+
+    session.grant(rules(added -> added.allowWrite(work)));
+
+    assertThat(succeeds(session.run(sh("echo $KEY"))))
+        .isEqualTo(placeholder)
+        .isNotEmpty()
+        .doesNotContain("the-real-value");
+  }
+
+  @Test
   void whatIsFixedAtTheOpeningIsRefused() {
     Session session = open(sandbox());
     Policy added = rules(more -> more.allowWrite(work).limitMemory(1L << 30));
