@@ -1,6 +1,8 @@
 package dev.fence;
 
+import dev.fence.config.template.Template;
 import dev.fence.policy.Key;
+import dev.fence.policy.Settings;
 import dev.fence.policy.Verdict;
 import dev.fence.rules.CheckedSettings;
 import dev.fence.rules.command.CommandRules;
@@ -16,6 +18,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -43,11 +46,14 @@ public final class AgentHook {
   private static final String WEB_URL =
       "(?is)(https?)://([\\w.-]+|\\[[0-9a-f:.]+])(?::(\\d{1,5}))?(?:[/?#].*)?";
 
-  private final Policy policy;
+  private final Supplier<Policy> policy;
+  private final Settings commands;
   private final Path directory;
   private final List<String> wrapper;
 
-  private AgentHook(Policy policy, Path directory, List<String> wrapper) {
+  private AgentHook(
+      Supplier<Policy> policy, Settings commands, Path directory, List<String> wrapper) {
+    this.commands = commands;
     this.policy = policy;
     this.directory = directory;
     this.wrapper = wrapper;
@@ -55,7 +61,16 @@ public final class AgentHook {
 
   /** Returns a hook that denies or passes calls. Relative rules and paths start in the folder. */
   public static AgentHook of(Policy policy, Path workingDirectory) {
-    return new AgentHook(policy, workingDirectory, List.of());
+    return new AgentHook(() -> policy, policy.settings(), workingDirectory, List.of());
+  }
+
+  /**
+   * Returns a hook for a built-in template, which is ready sooner in a new JVM. It reads the user's
+   * mirrors and caches only when it is asked about a file or a URL, and anew each time.
+   */
+  public static AgentHook ofTemplate(String name, Path workingDirectory) {
+    Settings commands = Template.named(name).commandRules();
+    return new AgentHook(() -> Policy.template(name), commands, workingDirectory, List.of());
   }
 
   /**
@@ -68,7 +83,7 @@ public final class AgentHook {
     if (wrapper.isEmpty()) {
       throw Text.invalid("wrapper", "", "give a program and its arguments");
     }
-    return new AgentHook(policy, directory, List.copyOf(wrapper));
+    return new AgentHook(policy, commands, directory, List.copyOf(wrapper));
   }
 
   /**
@@ -82,7 +97,7 @@ public final class AgentHook {
     }
     String original = unwrapped(line);
     List<String> argv = List.of("bash", "-c", original);
-    CommandRules rules = CommandRules.of(policy.settings());
+    CommandRules rules = CommandRules.of(commands);
     Ruling ruling = rules.checkLaunch(argv);
     CommandRules questions = rules.questions();
     if (ruling.verdict().allowed() && questions != null && wrapper.isEmpty()) {
@@ -128,7 +143,7 @@ public final class AgentHook {
     int usualPort = parts.group(1).equalsIgnoreCase("https") ? 443 : 80;
     int port = parts.group(3) == null ? usualPort : Integer.parseInt(parts.group(3));
     String host = parts.group(2);
-    return answer("reaching", host, HostRules.of(policy.settings()).check(host, port));
+    return answer("reaching", host, HostRules.of(policy.get().settings()).check(host, port));
   }
 
   /** Returns these words as one command line for a POSIX shell, quoted where they need it. */
@@ -169,7 +184,8 @@ public final class AgentHook {
 
   /** The agent's own tools act on the host, so they have no temp space of their own. */
   private FileRules files() {
-    return LaunchFactory.resolve(policy, directory, Set.of(), PathContext.TempSpace.TMPDIR_ONLY)
+    return LaunchFactory.resolve(
+            policy.get(), directory, Set.of(), PathContext.TempSpace.TMPDIR_ONLY)
         .files();
   }
 

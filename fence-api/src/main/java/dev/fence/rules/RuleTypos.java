@@ -82,7 +82,8 @@ public final class RuleTypos {
 
   /** Most rules are plain, and compiling patterns would slow every start. */
   private static boolean isPlain(Key key, String value) {
-    String marks = isPath(key) ? "{}" : isVariable(key) ? "" : "$<>";
+    String marks =
+        isPath(key) ? "{}[]" : isVariable(key) ? "" : key == Key.ALLOWED_DOMAINS ? ":" : "$<>";
     for (int i = 0; i < value.length(); i++) {
       char c = value.charAt(i);
       boolean inBraces =
@@ -90,7 +91,7 @@ public final class RuleTypos {
               && isPath(key)
               && value.lastIndexOf('{', i) > value.lastIndexOf('}', i)
               && value.indexOf('}', i) > 0;
-      if (inBraces || marks.indexOf(c) >= 0) {
+      if (inBraces || (isPath(key) && value.startsWith("[!", i - 1)) || marks.indexOf(c) >= 0) {
         continue;
       }
       boolean betweenWords =

@@ -83,7 +83,10 @@ final class HookMode {
         call.directory().isEmpty()
             ? NativeText.workingDirectory()
             : NativeText.path(call.directory()).normalize();
-    AgentHook hook = AgentHook.of(source.load(directory), directory);
+    AgentHook hook =
+        source.settings == null && source.templates.size() == 1
+            ? AgentHook.ofTemplate(source.templates.get(0), directory)
+            : AgentHook.of(source.load(directory), directory);
     boolean wraps = asking.wraps(wrap);
     if (wraps) {
       List<String> wrapper = new ArrayList<>(Installation.command());

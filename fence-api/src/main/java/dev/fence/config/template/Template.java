@@ -83,6 +83,11 @@ public enum Template {
     return text.substring("// ".length(), text.indexOf('\n')).strip();
   }
 
+  /** Returns what it says about which commands may run, much faster than {@link #load} does. */
+  public Settings commandRules() {
+    return TemplateFile.commandRules(id());
+  }
+
   /** Loads it, with its parents. */
   public LoadedPolicy load(Account account) {
     TemplateFile file = new TemplateFile(id(), tools(), account);

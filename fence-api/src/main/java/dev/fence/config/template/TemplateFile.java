@@ -51,6 +51,19 @@ final class TemplateFile {
     settings = BuildTool.moveCache(fitted, "~/.cache", account.variable("XDG_CACHE_HOME"), account);
   }
 
+  /**
+   * Reads only the rules about commands of a resource and its parents. None depends on the user.
+   */
+  static Settings commandRules(String id) {
+    Node root = JsonReader.read("template " + id, text(id));
+    PolicyReader reader = new PolicyReader(Settings.checkedBy(new Trusting()));
+    reader.readSection("command", root.get("command"));
+    reader.readSection("ssh", root.get("ssh"));
+    String parent = root.get(PolicyReader.EXTENDS).text();
+    return (parent.isEmpty() ? CheckedSettings.EMPTY : commandRules(parent))
+        .extendedBy(reader.settings());
+  }
+
   static String text(String id) {
     try (InputStream in = requireNonNull(TemplateFile.class.getResourceAsStream(id + ".jsonc"))) {
       return new String(in.readAllBytes(), UTF_8);

@@ -122,6 +122,17 @@ class AgentTemplatesTest {
     assertThat(reads(Template.CLAUDE, ".claude.json")).isTrue();
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void aHookSeesEveryCommandRuleOfATemplate(Template template) {
+    Settings whole = template.load(account).settings();
+    for (Key key : Key.values()) {
+      if (key.path().matches("(command|ssh)\\..*")) {
+        assertThat(template.commandRules().list(key)).isEqualTo(whole.list(key));
+      }
+    }
+  }
+
   /** Loading a template checks nothing, for speed. */
   @ParameterizedTest
   @EnumSource
