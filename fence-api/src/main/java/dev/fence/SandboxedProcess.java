@@ -195,6 +195,7 @@ public final class SandboxedProcess extends Process {
 
   /** Returns what has been refused so far, with repeats counted. */
   public List<Violation> violations() {
+    running.awaitRefusals();
     return log.snapshot();
   }
 
@@ -204,6 +205,7 @@ public final class SandboxedProcess extends Process {
    * result, and a repeat of it counts as new.
    */
   public List<Violation> drainViolations() {
+    running.awaitRefusals();
     return log.drain();
   }
 

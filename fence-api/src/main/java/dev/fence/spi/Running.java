@@ -65,6 +65,11 @@ public interface Running {
     return Long.MAX_VALUE;
   }
 
+  /**
+   * Returns when the refusals so far have been handed over, where a backend learns of them late.
+   */
+  default void awaitRefusals() {}
+
   /** Returns, for each exposed port, the host address that leads to it. */
   Map<Integer, InetSocketAddress> exposed();
 

@@ -3,7 +3,6 @@ package dev.fence.linux;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.kernel.Syscall;
-import dev.fence.linux.plan.FileBoundary;
 import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.PathRule;
 import dev.fence.task.Log;
@@ -30,7 +29,7 @@ final class GrantedFolders implements AutoCloseable {
 
   GrantedFolders(FileRules files) {
     for (PathRule grant : files.writeGrants()) {
-      if (FileBoundary.isCreatedForTheRun(files, grant) && !locks.containsKey(grant.base())) {
+      if (files.isCreatedForTheRun(grant) && !locks.containsKey(grant.base())) {
         hold(grant.base());
       }
     }

@@ -39,7 +39,13 @@ final class ChildEnvironment {
     // The short spelling leaves more room for the names of sockets.
     String temp = scratch.temp().replaceFirst("^/private/var/", "/var/");
     added.put("TMPDIR", temp);
+    // Neither zsh nor Claude Code goes by TMPDIR.
+    added.put("TMPPREFIX", temp + "/zsh");
+    added.put("CLAUDE_CODE_TMPDIR", temp);
+    added.put("xcrun_db", scratch.toolCache());
     if (!proxy.isEmpty()) {
+      // Node's own fetch ignores the proxy variables without this one.
+      added.put("NODE_USE_ENV_PROXY", "1");
       added.putAll(Egress.proxyVariables(launch.rules(), proxy.get(0), proxy.get(1)));
     }
     Map<String, String> given = launch.environment();
@@ -67,8 +73,9 @@ final class ChildEnvironment {
         properties.add(client + "Host=127.0.0.1");
         properties.add(client + "Port=" + proxy.get(client.startsWith("http") ? 0 : 1));
       }
-      // Maven 3.9 ignores those properties without this one.
+      // Maven 3.9 ignores those properties without the first of these, and 3.10 without the second.
       properties.add("aether.connector.http.useSystemProperties=true");
+      properties.add("aether.transport.apache.useSystemProperties=true");
     }
     return "-D" + String.join(" -D", properties);
   }

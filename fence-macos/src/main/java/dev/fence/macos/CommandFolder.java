@@ -1,8 +1,11 @@
 package dev.fence.macos;
 
+import dev.fence.task.Log;
 import dev.fence.text.PathText;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
@@ -18,8 +21,10 @@ import java.util.stream.Stream;
  * @param tempId the same, or the id of the session whose temp folder it uses
  */
 record CommandFolder(String root, String id, String tempId) {
+  private static final Log LOG = Log.of(CommandFolder.class);
   private static final String PREFIX = "fence.";
   private static final String OWN = ".own";
+  private static final String TOOL_CACHE = "xcrun_db";
   private static final int ID_LENGTH = 10;
   private static final Pattern ANY_NAME =
       Pattern.compile("fence\\.[0-9a-f]{" + ID_LENGTH + "}(\\.own)?");
@@ -47,6 +52,24 @@ record CommandFolder(String root, String id, String tempId) {
     return PathText.child(root, PREFIX + tempId);
   }
 
+  /** Returns the user's folders for temp files, for caches and for other data. */
+  List<String> roots() {
+    String user = PathText.parent(root);
+    return List.of(root, PathText.child(user, "C"), PathText.child(user, "0"));
+  }
+
+  /**
+   * Returns {@link #temp} and its namesakes in the other roots, which macOS moves along with it.
+   */
+  List<String> writable() {
+    return roots().stream().map(folder -> PathText.child(folder, PREFIX + tempId)).toList();
+  }
+
+  /** Returns the command's copy of the file in which {@code xcrun} notes where each tool is. */
+  String toolCache() {
+    return PathText.child(writable().get(1), TOOL_CACHE);
+  }
+
   /** Returns the folder for what the command must not change. */
   String own() {
     return PathText.child(root, PREFIX + id + OWN);
@@ -72,21 +95,48 @@ record CommandFolder(String root, String id, String tempId) {
   List<Filter> ofEveryCommand() {
     String name = GlobTranslator.WIDE.plain(PREFIX) + "[0-9A-Fa-f]".repeat(ID_LENGTH);
     return PathFilters.from(
-        List.of(root),
+        roots(),
         "/" + name + "(" + GlobTranslator.WIDE.plain(OWN) + ")?" + GlobTranslator.AND_BELOW);
   }
 
   /** Returns the folders that begin and end with the command. */
   List<String> made() {
-    return id.equals(tempId) ? List.of(temp(), own()) : List.of(own());
+    return id.equals(tempId)
+        ? Stream.concat(writable().stream(), Stream.of(own())).toList()
+        : List.of(own());
   }
 
   void create() throws IOException {
-    for (String folder : Stream.concat(made().stream(), Stream.of(programs())).toList()) {
-      Files.createDirectory(
-          PathText.toPath(folder),
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    createPrivate(own());
+    createPrivate(programs());
+    if (id.equals(tempId)) {
+      createPrivate(temp());
+      createCaches();
     }
+  }
+
+  /**
+   * Folders that macOS makes on demand can never be removed. Without the tool cache, each first
+   * /usr/bin/git takes seconds; it is copied, since it decides what the host's tools run.
+   */
+  private void createCaches() {
+    try {
+      for (String folder : writable().subList(1, writable().size())) {
+        createPrivate(folder);
+      }
+      Path tools = PathText.toPath(PathText.child(root, TOOL_CACHE));
+      if (Files.isRegularFile(tools, LinkOption.NOFOLLOW_LINKS)) {
+        Files.copy(tools, PathText.toPath(toolCache()), LinkOption.NOFOLLOW_LINKS);
+      }
+    } catch (IOException mostProgramsDoWithout) {
+      LOG.debug("The command's cache folders could not be made", mostProgramsDoWithout);
+    }
+  }
+
+  private static void createPrivate(String folder) throws IOException {
+    Files.createDirectory(
+        PathText.toPath(folder),
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
   }
 
   /** Removes what the launcher has not, as when it never started. */

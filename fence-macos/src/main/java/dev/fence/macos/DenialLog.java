@@ -2,6 +2,7 @@ package dev.fence.macos;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.fence.SandboxException;
 import dev.fence.task.Background;
 import dev.fence.task.Log;
 import java.io.BufferedReader;
@@ -9,14 +10,18 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
  * Follows the system log for the denials of one command.
  *
  * <p>The log is late to start and late to deliver, and says nothing of either. So a denial is
- * provoked before the command and another after it: when the second arrives, so have all others.
+ * provoked before the command, and another whenever the list has to be complete: when that one
+ * arrives, so have all before it.
  */
 final class DenialLog implements Closeable {
   private static final Log LOG = Log.of(DenialLog.class);
@@ -32,8 +37,8 @@ final class DenialLog implements Closeable {
   private final Tools tools;
   private final String tag;
   private final Process stream;
-  private final CompletableFuture<Boolean> begun = new CompletableFuture<>();
-  private final CompletableFuture<Boolean> caughtUp = new CompletableFuture<>();
+  private final AtomicLong marks = new AtomicLong();
+  private final Map<String, CompletableFuture<Boolean>> awaited = new ConcurrentHashMap<>();
   private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
   private volatile String complaint =
       "it showed no denial within " + START_DEADLINE.toSeconds() + " s";
@@ -64,7 +69,7 @@ final class DenialLog implements Closeable {
     Background.run(() -> log.read(denials));
     boolean begun = false;
     try {
-      begun = log.provoke(".begin", log.begun, START_DEADLINE);
+      begun = log.provoke(START_DEADLINE);
     } finally {
       if (!begun) {
         log.stop();
@@ -87,31 +92,47 @@ final class DenialLog implements Closeable {
     } catch (IOException e) {
       LOG.debug("The system log could not be read to its end", e);
     } finally {
-      begun.complete(false);
-      caughtUp.complete(false);
       drained.complete(true);
+      awaited.values().forEach(mark -> mark.complete(false));
     }
   }
 
   private void dispatch(Denial denial, Consumer<Denial> denials) {
     if (denial.tag().equals(tag)) {
       denials.accept(denial);
-    } else if (denial.tag().equals(tag + ".begin")) {
-      begun.complete(true);
-    } else if (denial.tag().equals(tag + ".end")) {
-      caughtUp.complete(true);
+      return;
+    }
+    CompletableFuture<Boolean> mark = awaited.get(denial.tag());
+    if (mark != null) {
+      mark.complete(true);
     }
   }
 
   /** Provokes denials, at growing intervals, until one is seen. */
-  private boolean provoke(String suffix, CompletableFuture<Boolean> seen, Duration deadline) {
-    ProfileText profile = new ProfileText(tag + suffix);
+  private boolean provoke(Duration deadline) {
+    String mark = tag + "." + marks.incrementAndGet();
+    CompletableFuture<Boolean> seen = new CompletableFuture<>();
+    awaited.put(mark, seen);
+    if (drained.isDone()) {
+      seen.complete(false);
+    }
+    ProfileText profile = new ProfileText(mark);
     long end = System.nanoTime() + deadline.toNanos();
     for (long wait = FIRST_WAIT_MILLIS; !seen.isDone() && end - System.nanoTime() > 0; wait *= 2) {
       Tools.output(tools.sandboxExec(), "-p", profile.source(), Tools.TRUE);
       Waiting.atMost(Duration.ofMillis(Math.min(wait, 500)), seen);
     }
+    awaited.remove(mark);
     return seen.getNow(false);
+  }
+
+  /** Returns when the denials so far have been handed over, or the log has had time enough. */
+  void catchUp() {
+    try {
+      provoke(END_DEADLINE);
+    } catch (SandboxException e) {
+      LOG.warn("The latest denials may be missing", e);
+    }
   }
 
   private void stop() throws IOException {
@@ -124,7 +145,7 @@ final class DenialLog implements Closeable {
   @Override
   public void close() throws IOException {
     try {
-      provoke(".end", caughtUp, END_DEADLINE);
+      catchUp();
     } finally {
       stop();
     }

@@ -4,6 +4,7 @@ import dev.fence.rules.file.Devices;
 import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.Glob;
 import dev.fence.rules.file.PathRule;
+import dev.fence.rules.file.RealPath;
 import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -22,6 +23,12 @@ final class FileSection {
   private static final String READ_WRITE = READ + " " + WRITE;
   private static final String MOVE = "file-write-create file-write-unlink";
   private static final Filter TERMINAL = Filter.regex("^/dev/ttys[0-9]+$");
+
+  /** By number, since macOS 14.2 compiles no profile that has the name. */
+  private static final Filter TIOCSTI = new Filter("(ioctl-command 2147578994)");
+
+  /** Where bash 3.2, which is also /bin/sh, keeps here-documents whatever TMPDIR says. */
+  private static final String HERE_DOCUMENTS = "/private/var/tmp";
 
   /** The first four lead to descriptors that are open already; every program opens the others. */
   private static final List<String> MAC_DEVICES =
@@ -61,6 +68,7 @@ final class FileSection {
       profile.allow(READ, PathFilters.granted(files.readGrants()));
     }
     profile.allow(WRITE, PathFilters.granted(files.writeGrants()));
+    writeHereDocuments();
     writeDevices();
 
     profile.heading("Files that are denied");
@@ -74,10 +82,21 @@ final class FileSection {
 
     writeTempSpace();
     writeMoves();
+    writeClones();
 
     profile.heading("Names and sizes are never hidden, but a hidden symlink leads nowhere");
     profile.allow("file-read-metadata", Filter.subpath("/"));
     profile.deny("file-read-metadata", hiddenByGlob.stream().map(Filter.SYMLINK::and).toList());
+  }
+
+  /** Bash first asks whether the folder is writable. That permission creates nothing in it. */
+  private void writeHereDocuments() {
+    if (!files.checkWrite(RealPath.plain(HERE_DOCUMENTS), FileRules.Shape.OTHER).explicit()) {
+      profile.allow("file-write-data", Filter.literal(HERE_DOCUMENTS));
+      profile.allow(
+          "file-read* file-write*",
+          Filter.regex("^" + HERE_DOCUMENTS + "/sh-thd-[0-9]+$").and(Filter.REGULAR_FILE));
+    }
   }
 
   private void writeDevices() {
@@ -97,7 +116,7 @@ final class FileSection {
     profile.allow("file-read* file-write* file-ioctl", devices.host() ? List.of(all) : open);
     // For a terminal that the command was started on. It cannot open any other.
     profile.allow("file-ioctl", TERMINAL);
-    profile.deny("file-ioctl", new Filter("(ioctl-command TIOCSTI)"));
+    profile.deny("file-ioctl", TIOCSTI);
   }
 
   /** Returns what a read deny covers, which is unwritable too. */
@@ -155,15 +174,14 @@ final class FileSection {
   private void writeTempSpace() {
     profile.heading("Temp space: this command's, and no other command's");
     profile.deny(READ_WRITE, scratch.ofEveryCommand());
-    profile.allow(READ_WRITE, PathFilters.trees(List.of(scratch.temp())));
+    profile.allow(READ_WRITE, PathFilters.trees(scratch.writable()));
     profile.allow(READ, PathFilters.trees(List.of(scratch.programs())));
     for (PathRule deny : files.readDenies()) {
       Glob glob = deny.glob();
       if (glob != null && deny.everywhere()) {
         // Or else moving a folder here would uncover what it holds.
         profile.deny(
-            READ_WRITE,
-            PathFilters.glob(List.of(scratch.temp()), glob.names(), GlobTranslator.WIDE));
+            READ_WRITE, PathFilters.glob(scratch.writable(), glob.names(), GlobTranslator.WIDE));
       }
     }
   }
@@ -185,22 +203,39 @@ final class FileSection {
               fixed.addAll(rule.links().keySet());
             });
     fixed.addAll(survey.onDisk().values());
-    fixed.add(scratch.root());
+    fixed.addAll(scratch.roots());
     ends.addAll(fixed);
     ends.forEach(path -> fixed.addAll(PathFilters.above(path)));
     fixed.removeIf(
         path -> files.writableRoots().stream().noneMatch(root -> PathText.isWithin(path, root)));
-    fixed.add(scratch.temp());
+    fixed.addAll(scratch.writable());
 
-    Filter temp = Filter.anyOf(PathFilters.trees(List.of(scratch.temp())));
+    Filter temp = Filter.anyOf(PathFilters.trees(scratch.writable()));
     profile.heading("What leads to a denied path stays where it is");
     profile.deny(MOVE, PathFilters.exactly(fixed));
     profile.deny(
         "file-write-create", builtIns.uncreatable().stream().map(f -> f.except(temp)).toList());
     profile.deny("file-write-unlink", builtIns.immovable().except(temp));
-    if (!files.readDenies().isEmpty()) {
-      // Cloning a folder copies all that it holds, after one check of the folder.
-      profile.deny("file-clone", Filter.FOLDER);
+  }
+
+  /** Cloning a folder copies all that it holds, after one check of the folder. */
+  private void writeClones() {
+    Set<String> holders = new TreeSet<>(scratch.roots());
+    Set<String> searched = new TreeSet<>();
+    for (PathRule deny : files.readDenies()) {
+      if (deny.glob() == null) {
+        starts(deny).forEach(start -> holders.add(PathText.parent(start)));
+      } else {
+        searched.addAll(starts(deny));
+        searched.addAll(deny.everywhere() ? scratch.writable() : List.of());
+      }
     }
+    holders.addAll(searched);
+    List.copyOf(holders).forEach(folder -> holders.addAll(PathFilters.above(folder)));
+    holders.add("/");
+    profile.heading("No folder is cloned that may hold a hidden path");
+    profile.deny("file-clone", PathFilters.exactly(holders));
+    profile.deny(
+        "file-clone", PathFilters.trees(searched).stream().map(Filter.FOLDER::and).toList());
   }
 }

@@ -11,6 +11,7 @@ record Filter(String text) {
   static final Filter NOTHING = new Filter("");
 
   static final Filter FOLDER = new Filter("(vnode-type DIRECTORY)");
+  static final Filter REGULAR_FILE = new Filter("(vnode-type REGULAR-FILE)");
   static final Filter SYMLINK = new Filter("(vnode-type SYMLINK)");
 
   /** The profile reader takes strings of up to 1024 bytes, and a character has up to four. */

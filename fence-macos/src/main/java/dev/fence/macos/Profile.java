@@ -24,7 +24,7 @@ final class Profile {
   // - docs/seatbelt/seatbelt-backend.md in microsoft/mxc: the order of rules, /private, and what
   //   listening takes.
   // - Only excerpts of other public projects: file-clone, system-fcntl with fcntl-command,
-  //   ioctl-command TIOCSTI, "with message", and ports in tcp and udp filters.
+  //   ioctl-command, "with message", and ports in tcp and udp filters.
 
   /**
    * The loopback ports of one command.
@@ -36,9 +36,13 @@ final class Profile {
     static final Ports NONE = new Ports(List.of(), List.of());
   }
 
-  /** Users and groups, temp folders, time zone changes and logging. None acts for its caller. */
+  /**
+   * Users and groups, temp folders, time zone changes, logging and the network's settings, without
+   * which Rust programs such as uv panic. None acts for its caller.
+   */
   private static final List<String> SERVICES =
       List.of(
+          "com.apple.SystemConfiguration.configd",
           "com.apple.bsd.dirhelper",
           "com.apple.logd",
           "com.apple.system.logger",
@@ -81,6 +85,8 @@ final class Profile {
     profile.deny("sysctl-read", Filter.of("sysctl-name-prefix", "kern.procargs"));
     // /usr/bin/java asks a question by writing here.
     profile.allow("sysctl-write", Filter.of("sysctl-name", "kern.grade_cputype"));
+    // V8 turns on a CPU mitigation for its own thread.
+    profile.allow("sysctl-write", Filter.of("sysctl-name", "kern.tcsm_enable"));
   }
 
   private static void writeServices(ProfileText profile, Rules rules) {

@@ -26,10 +26,11 @@ final class Refusals {
               + "|distributed_notifications|SystemConfiguration|CoreServices|coreservices\\.launch"
               + "|DiskArbitration|PowerManagement|dnssd|windowserver|metadata)[^ ]*)( .*)?");
 
+  /** Node opens its terminal again by name, and bash asks which temp folder it may write. */
   private static final Pattern ROUTINE_FILE =
       Pattern.compile(
           "/(\\.CFUserTextEncoding|\\.GlobalPreferences[^/]*|Library/Preferences/Logging/.*"
-              + "|xcrun_db[^/]*|folders/[^/]+/[^/]+/[C0]/fence\\.[0-9a-f]+)$");
+              + "|xcrun_db[^/]*)$|^/dev/ttys[0-9]+$|^/private(/var)?/tmp$");
 
   private static final Verdict STRICTER =
       Verdict.forbid(

@@ -179,6 +179,7 @@ public final class SeatbeltBackend implements Backend {
       proxy = startProxy(launch, cleanup);
     }
     Profile.Ports ports = ports(launch, proxy);
+    cleanup.add(AbsentGrants.make(rules.files()));
     Surveyor surveyor = new Surveyor(rules.files());
     trials.get().requireAccepted(rules, surveyor.survey(), ports);
 
@@ -188,8 +189,11 @@ public final class SeatbeltBackend implements Backend {
     scratch.create();
     ChildEnvironment environment = new ChildEnvironment(launch, scratch, ports);
     environment.writeSshWrappers();
-    if (rules.wants(Protection.VIOLATION_REPORTS)) {
-      cleanup.add(DenialLog.follow(tools, scratch.tag(), reporter(launch)));
+    Runnable catchUp = () -> {};
+    if (rules.wants(Protection.VIOLATION_REPORTS) && trials.get().logProblem().isEmpty()) {
+      DenialLog log = DenialLog.follow(tools, scratch.tag(), reporter(launch));
+      cleanup.add(log);
+      catchUp = log::catchUp;
     }
 
     String profile = Profile.of(rules, surveyor.survey(), scratch, ports).source();
@@ -198,7 +202,7 @@ public final class SeatbeltBackend implements Backend {
     Launcher launcher =
         Launcher.start(plan(launch, argv, environment, session != null), launch.stdio(), scratch);
     cleanup.add(surveyor::recordNewFolders);
-    return new SeatbeltCommand(tools, launcher, exposed, session != null, cleanup);
+    return new SeatbeltCommand(tools, launcher, exposed, session != null, catchUp, cleanup);
   }
 
   private static Launcher.Plan plan(

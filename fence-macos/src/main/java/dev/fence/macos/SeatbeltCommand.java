@@ -21,6 +21,7 @@ final class SeatbeltCommand implements Running {
   private final Tools tools;
   private final Launcher launcher;
   private final Map<Integer, InetSocketAddress> exposed;
+  private final Runnable catchUp;
   private final InputStream stdout;
   private final InputStream stderr;
   private final CompletableFuture<Exit> exit;
@@ -31,7 +32,9 @@ final class SeatbeltCommand implements Running {
       Launcher launcher,
       Map<Integer, InetSocketAddress> exposed,
       boolean inSession,
+      Runnable catchUp,
       Cleanup cleanup) {
+    this.catchUp = catchUp;
     this.tools = tools;
     this.launcher = launcher;
     this.exposed = exposed;
@@ -44,7 +47,11 @@ final class SeatbeltCommand implements Running {
     stderr = outflow.apply(launcher.process().getErrorStream());
     jobsExit =
         launcher.exit().whenCompleteAsync((ended, never) -> cleanup.close(), Background::run);
-    exit = launcher.exitBeforeJobs().applyToEither(jobsExit, ended -> ended);
+    exit =
+        launcher
+            .exitBeforeJobs()
+            .whenCompleteAsync((ended, never) -> catchUp.run(), Background::run)
+            .applyToEither(jobsExit, ended -> ended);
   }
 
   @Override
@@ -97,6 +104,11 @@ final class SeatbeltCommand implements Running {
     return (stream == 1 ? stdout : stderr) instanceof PolledOutflow pipe
         ? pipe.written()
         : Long.MAX_VALUE;
+  }
+
+  @Override
+  public void awaitRefusals() {
+    catchUp.run();
   }
 
   @Override

@@ -27,7 +27,8 @@ final class SeatbeltEnforcement {
     holds.put(
         Protection.TEMP_FILES,
         ProtectionStatus.kernel(
-            "a private TMPDIR; /tmp needs a grant, and POSIX shared memory is the host's"));
+            "a private TMPDIR; /tmp needs a grant, and POSIX shared memory and the here-documents"
+                + " of /bin/sh are shared with the host"));
     holds.put(Protection.NETWORK, ProtectionStatus.kernel(network(rules)));
     holds.put(Protection.UNIX_SOCKETS, ProtectionStatus.kernel("Seatbelt profile, by path"));
     holds.put(Protection.COMMANDS, commands(rules));
@@ -41,11 +42,10 @@ final class SeatbeltEnforcement {
         ProtectionStatus.kernel("what the profile does not allow is denied"));
     holds.put(
         Protection.VIOLATION_REPORTS,
-        logProblem
-            .map(ProtectionStatus::impossible)
-            .orElse(
-                ProtectionStatus.supervised(
-                    "the proxy, and the system log, which drops lines in a flood")));
+        ProtectionStatus.supervised(
+            logProblem
+                .map(why -> "the proxy only; what the kernel refuses is not reported, since " + why)
+                .orElse("the proxy, and the system log, which drops lines in a flood")));
     Limits limits = rules.limits();
     holds.put(Protection.MEMORY_LIMIT, unheld(Key.MEMORY, limits.memory() > 0));
     holds.put(Protection.PROCESS_LIMIT, unheld(Key.PROCESSES, limits.processes() > 0));

@@ -7,6 +7,7 @@ import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.PathContext;
 import dev.fence.rules.file.RealPath;
 import dev.fence.spi.Launch;
+import dev.fence.task.Log;
 import dev.fence.text.PathText;
 import dev.fence.text.Text;
 import java.io.IOException;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds out by trying, once, what works on this host. Thread-safe. */
 final class Trials {
+  private static final Log LOG = Log.of(Trials.class);
   private static final Launch.Stdio ONE_PIPE =
       new Launch.Stdio(Redirect.PIPE, Redirect.PIPE, Redirect.PIPE, true);
   private static final int NOT_CONFINED = 42;
@@ -91,6 +93,10 @@ final class Trials {
         case 0 -> "";
         case NOT_CONFINED ->
             tools.sandboxExec() + " let a forbidden write pass. Use a system on which it works.";
+        case BAD_PROFILE ->
+            "this version of macOS does not compile the profile: "
+                + Text.quoted(outcome.output())
+                + ". Report that as a bug, with the version.";
         default ->
             "a trial command ended with status "
                 + outcome.code()
@@ -111,6 +117,7 @@ final class Trials {
         logProblem = "";
       } catch (IOException | SandboxException e) {
         logProblem = e.getMessage() + "; it is open to administrators' accounts only";
+        LOG.warn("Only the proxy's refusals will be reported, since " + logProblem, e);
       }
     }
     return Optional.of(logProblem).filter(problem -> !problem.isEmpty());

@@ -254,6 +254,11 @@ sub kill_tree {
 
 sub remove_temp_folders {
     open STDERR, '>', '/dev/null';
+    # Nobody can remove Foundation's TemporaryItems while it is in the user's temp folder.
+    for my $folder (@temp_folders) {
+        my ($user, $name) = $folder =~ m{^(.*)/T/(fence\.[0-9a-f]+)$} or next;
+        $folder = "$user/C/$name.own" if rename $folder, "$user/C/$name.own";
+    }
     return if system('/bin/rm', '-rf', @temp_folders) == 0;
     system '/usr/bin/chflags', '-R', 'nouchg,nouappnd', @temp_folders if $darwin;
     system '/bin/chmod', '-R', 'u+rwx', @temp_folders;

@@ -80,6 +80,9 @@ class DenialTest {
         "network-bind | local:*:81 | PORT | *:81 | allowLocalBinding | false",
         "mach-lookup | test.a | CALL | mach-lookup test.a | macos.mach.lookup | false",
         "mach-lookup | com.apple.diagnosticd | CALL | mach-lookup com.apple.diagnosticd | Mach | true",
+        "file-read-data | /dev/ttys003 | READ | /dev/ttys003 | devices | true",
+        "file-write-data | /private/tmp | WRITE | /private/tmp | allowWrite | true",
+        "file-write-create | /private/tmp/a | WRITE | /private/tmp/a | allowWrite | false",
         "sysctl-read | security.mac | CALL | sysctl-read security.mac | profile | true"
       })
   void namesTheRuleAndTheRemedy(

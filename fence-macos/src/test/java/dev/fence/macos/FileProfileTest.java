@@ -215,7 +215,9 @@ class FileProfileTest {
     assertThat(List.of("/dev/null", "/dev/fd/1", "/dev/cu.usb")).allMatch(this::writable);
     assertThat(List.of("/dev/disk0", "/dev/ptmx", "/dev/ttys004")).noneMatch(this::readable);
     assertThat(may("file-ioctl", "/dev/ttys004")).isTrue();
-    assertThat(profile.allows("file-ioctl", Map.of("path", "/dev/tty", "ioctl-command", "TIOCSTI")))
+    // TIOCSTI is _IOW('t', 114, char).
+    String tiocsti = Long.toString(0x80000000L | 1 << 16 | 't' << 8 | 114);
+    assertThat(profile.allows("file-ioctl", Map.of("path", "/dev/tty", "ioctl-command", tiocsti)))
         .isFalse();
 
     plan(CheckedSettings.EMPTY.with(Key.ALLOW_PTY, true));
@@ -244,5 +246,44 @@ class FileProfileTest {
     assertThat(writable("new/.git/config")).isTrue();
     assertThat(Planned.source(Planned.rules(WORKSPACE, top), Profile.Ports.NONE))
         .doesNotContain("wide/399");
+  }
+
+  private boolean clonable(String folder) {
+    return profile.allowsFile(
+        "file-clone", folder.startsWith("/") ? folder : top + "/" + folder, "DIRECTORY");
+  }
+
+  @Test
+  void onlyFoldersThatMayHoldAHiddenPathCannotBeCloned() throws IOException {
+    plan(WORKSPACE.with(Key.DENY_READ, List.of("a/b/key", "certs/*.pem")), "a/b/key", "certs/");
+    assertThat(List.of("/", top, "a", "a/b", "certs", "certs/old", SCRATCH.root()))
+        .noneMatch(this::clonable);
+    assertThat(List.of("a/other", "cache/package", SCRATCH.temp() + "/x")).allMatch(this::clonable);
+    assertThat(may("file-clone", "certs/readme")).isTrue();
+  }
+
+  @Test
+  void theSystemsShellCanWriteHereDocumentsAndNothingBesideThem() throws IOException {
+    String folder = "/private/var/tmp";
+    plan(CheckedSettings.EMPTY.with(Key.STRICT_DENY_READ, true));
+    assertThat(profile.allowsFile("file-write-data", folder, "DIRECTORY")).isTrue();
+    assertThat(List.of("file-write-create", "file-read-data", "file-write-unlink"))
+        .allMatch(operation -> may(operation, folder + "/sh-thd-1734"))
+        .noneMatch(operation -> may(operation, folder + "/other") || may(operation, folder));
+    assertThat(profile.allowsFile("file-write-create", folder + "/sh-thd-1", "SYMLINK")).isFalse();
+    assertThat(may("process-exec", folder + "/sh-thd-1")).isFalse();
+
+    plan(CheckedSettings.EMPTY.with(Key.DENY_WRITE, folder));
+    assertThat(writable(folder) || writable(folder + "/sh-thd-1734")).isFalse();
+  }
+
+  @Test
+  void theCacheFoldersThatMoveWithTempSpaceAreAsPrivate() throws IOException {
+    plan(CheckedSettings.EMPTY);
+    assertThat(writable("/private/var/folders/ab/user/C/fence.0123456789/clang/x")).isTrue();
+    assertThat(writable("/private/var/folders/ab/user/C/clang/x")).isFalse();
+    assertThat(SCRATCH.writable()).noneMatch(folder -> may("file-write-unlink", folder));
+    assertThat(new CommandFolder(SCRATCH.root(), "abcdef0123").writable())
+        .noneMatch(folder -> readable(folder + "/x"));
   }
 }

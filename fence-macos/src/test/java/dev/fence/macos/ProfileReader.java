@@ -20,6 +20,7 @@ final class ProfileReader {
   private static final Set<String> OPERATIONS =
       Set.of(
           ("default file-read* file-read-metadata file-write* file-write-create file-write-unlink"
+                  + " file-write-data"
                   + " file-link file-clone file-ioctl process-exec process-fork process-info*"
                   + " signal pseudo-tty sysctl-read sysctl-write system-fcntl system-socket"
                   + " ipc-posix-sem ipc-posix-shm mach-lookup mach-register network-bind"
@@ -147,8 +148,13 @@ final class ProfileReader {
       case "global-name-regex" -> fact("global-name", regex(string(first)));
       case "sysctl-name-prefix", "xpc-service-name-prefix" ->
           prefix(head.replace("-prefix", ""), string(first));
-      case "vnode-type", "target", "socket-domain", "ioctl-command", "fcntl-command" ->
+      case "vnode-type", "target", "socket-domain" ->
           fact(head, value -> rest.contains(new Symbol(value)));
+      case "ioctl-command", "fcntl-command" -> {
+        // Which names there are depends on the version of macOS.
+        assertThat(rest).allMatch(number -> name(number).matches("[0-9]+"));
+        yield fact(head, value -> rest.contains(new Symbol(value)));
+      }
       case "local", "remote" -> address(head, name(first), string(rest.get(1)));
       default -> throw new AssertionError("Unknown filter " + head);
     };

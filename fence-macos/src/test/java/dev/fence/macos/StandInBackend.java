@@ -36,7 +36,9 @@ public final class StandInBackend implements Backend {
       Files.setPosixFilePermissions(
           folder.resolve(name), PosixFilePermissions.fromString("rwx------"));
     }
-    Files.createDirectory(folder.resolve("T"));
+    for (String name : List.of("T", "C", "0")) {
+      Files.createDirectory(folder.resolve(name));
+    }
     Files.createFile(folder.resolve("system.log"));
     return use(folder);
   }

@@ -63,7 +63,8 @@ class StandInLaunchTest {
 
   @AfterEach
   void nothingIsLeft() {
-    assertThat(folder.resolve("T")).isEmptyDirectory();
+    assertThat(List.of("T", "C", "0"))
+        .allSatisfy(name -> assertThat(folder.resolve(name)).isEmptyDirectory());
     assertThat(ProcessHandle.current().children()).isEmpty();
   }
 
@@ -339,11 +340,15 @@ class StandInLaunchTest {
   }
 
   @Test
-  void anUnreadableLogHasToBeWaived() throws IOException {
+  void aStandardAccountGetsTheProxysReportsAndIsToldSo() throws IOException {
     Files.createFile(folder.resolve("not-an-admin"));
-    assertThatThrownBy(() -> reporting().build())
-        .hasMessageContainingAll("Must be admin", "waive(VIOLATION_REPORTS)");
-    assertThat(quiet().run("true").exitCode()).isZero();
+    try (Sandbox sandbox = reporting().build()) {
+      assertThat(sandbox.enforcement().detail(Protection.VIOLATION_REPORTS))
+          .contains("the proxy only", "Must be admin");
+      assertThat(sandbox.run(Command.shell("curl -s http://other.test/")).violations())
+          .extracting(Violation::target)
+          .containsExactly("other.test:80");
+    }
   }
 
   @Test

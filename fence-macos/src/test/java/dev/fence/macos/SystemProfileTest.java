@@ -119,4 +119,20 @@ class SystemProfileTest {
     assertThat(profile.allows("sysctl-read", Map.of("sysctl-name", "kern.osversion"))).isTrue();
     assertThat(profile.allows("sysctl-read", Map.of("sysctl-name", "kern.procargs2"))).isFalse();
   }
+
+  @Test
+  void runtimesGetWhatTheyAskForAtStart() {
+    plan(CheckedSettings.EMPTY);
+    assertThat(looksUp("com.apple.SystemConfiguration.configd")).isTrue();
+    assertThat(profile.allows("sysctl-write", Map.of("sysctl-name", "kern.tcsm_enable"))).isTrue();
+    assertThat(profile.allows("sysctl-write", Map.of("sysctl-name", "kern.hostname"))).isFalse();
+    // With the resolver closed, InetAddress.getLocalHost falls back on getifaddrs, which reads
+    // this.
+    assertThat(profile.allows("sysctl-read", Map.of("sysctl-name", "net.routetable.0.0.3.0")))
+        .isTrue();
+  }
+
+  private boolean looksUp(String service) {
+    return profile.allows("mach-lookup", Map.of("global-name", service));
+  }
 }

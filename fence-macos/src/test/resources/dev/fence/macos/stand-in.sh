@@ -8,6 +8,12 @@ case ${0##*/} in
   log)
     [ ! -e "$here/not-an-admin" ] || { echo "log: Must be admin to run 'stream' command" >&2; exit 77; }
     echo "Filtering the log data using \"$5\""
+    if [ -e "$here/late" ]; then
+      # A line is held back until the next one comes, as a repeat is.
+      exec perl -e '$| = 1; open LOG, "<", shift; seek LOG, 0, 2;
+        for (;;) { while (<LOG>) { print $held; $held = $_ } select undef, undef, undef, 0.01; seek LOG, 0, 1 }' \
+        "$here/system.log"
+    fi
     exec /usr/bin/tail -n 0 -f "$here/system.log"
     ;;
   sandbox-exec)

@@ -386,6 +386,19 @@ public final class FileRules {
     return null;
   }
 
+  /**
+   * Returns whether a granted folder is made before launch if it is absent. That spares opening all
+   * of the home folder to the kernel for the sake of a cache that does not exist yet.
+   */
+  public boolean isCreatedForTheRun(PathRule grant) {
+    return grant.folder()
+        && grant.glob() == null
+        && PathText.isWithin(grant.base(), around.home())
+        && (!PathText.isWithin(grant.base(), around.directory())
+            || PathText.isWithin(around.home(), around.directory()))
+        && checkWrite(RealPath.plain(grant.base()), Shape.FOLDER).allowed();
+  }
+
   /** Returns what the rules were resolved against. */
   public PathContext context() {
     return around;

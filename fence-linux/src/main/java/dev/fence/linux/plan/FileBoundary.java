@@ -7,7 +7,6 @@ import dev.fence.rules.Rules;
 import dev.fence.rules.file.Devices;
 import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.Glob;
-import dev.fence.rules.file.PathContext;
 import dev.fence.rules.file.PathRule;
 import dev.fence.rules.file.RealPath;
 import dev.fence.text.HostEnvironment;
@@ -283,7 +282,7 @@ public final class FileBoundary {
     }
     String folder = probes.nearest(base);
     if (wanted == Access.WRITE
-        && isCreatedForTheRun(files, grant)
+        && files.isCreatedForTheRun(grant)
         && !folder.equals(base)
         && isFolder(folder)) {
       tree.put(base, Access.WRITE);
@@ -313,20 +312,6 @@ public final class FileBoundary {
             && PathText.isWithin(home, folder)
             && !FileRules.TEMP_ROOTS.contains(folder)
             && !PathText.isWithin(folder, files.context().directory()));
-  }
-
-  /**
-   * Returns whether a granted folder is made before launch if it is absent. That spares opening all
-   * of the home folder to the kernel for the sake of a cache that does not exist yet.
-   */
-  public static boolean isCreatedForTheRun(FileRules files, PathRule grant) {
-    PathContext around = files.context();
-    return grant.folder()
-        && grant.glob() == null
-        && PathText.isWithin(grant.base(), around.home())
-        && (!PathText.isWithin(grant.base(), around.directory())
-            || PathText.isWithin(around.home(), around.directory()))
-        && files.checkWrite(RealPath.plain(grant.base()), FileRules.Shape.FOLDER).allowed();
   }
 
   private void fitMountBudget() {
