@@ -67,8 +67,8 @@ final class CallerIT extends EndToEnd {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"--allow-pty", "--timeout=1h"})
-  void ctrlZSuspendsTheJobAndFgResumesIt(String flag) throws Exception {
+  @ValueSource(strings = {"--allow-pty", "--backend=landlock --timeout=1h"})
+  void ctrlZSuspendsTheJobAndFgResumesIt(String flags) throws Exception {
     write(
         project.resolve("full-screen.py"),
         """
@@ -98,6 +98,6 @@ final class CallerIT extends EndToEnd {
         answer('echo code $?\\n', 'code 7')
         """;
 
-    withFence(List.of("python3", "-c", AT_A_SHELL + session), flag).exits(0);
+    withFence(List.of("python3", "-c", AT_A_SHELL + session), flags.split(" ")).exits(0);
   }
 }
