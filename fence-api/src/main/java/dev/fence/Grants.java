@@ -92,7 +92,7 @@ final class Grants {
   private static boolean lifts(Key key, Settings before, Settings after) {
     return switch (key) {
       case USE_DEFAULT_COMMANDS -> before.flag(key, true) && !after.flag(key, true);
-      case ALLOW_LOCAL_OUTBOUND -> !before.flag(key, true);
+      case ALLOW_LOCAL_OUTBOUND, OWN_PORTS -> !before.flag(key, true);
       default -> LIFTING.contains(key);
     };
   }

@@ -73,6 +73,7 @@ public enum Key {
   DEVICES_MODE("devices.mode", Type.TEXT),
   ALLOW_DEVICES("devices.allow", Type.LIST),
 
+  OWN_PORTS("macos.connectToOwnPorts", Type.SWITCH),
   MACH_LOOKUP("macos.mach.lookup", Type.LIST),
   MACH_REGISTER("macos.mach.register", Type.LIST),
 

@@ -9,9 +9,11 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.nio.file.Path;
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 
 /**
  * File names as text that loses no byte and depends on no locale.
@@ -132,5 +134,18 @@ public final class PathText {
       }
     }
     return true;
+  }
+
+  /** Returns the spelling that all the spellings of a path share. It keeps every slash. */
+  public static String fold(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) >= 0x80) {
+        String upper = text.toLowerCase(Locale.ROOT).toUpperCase(Locale.ROOT);
+        // Lower case spells a sigma by its place in a word.
+        String lower = upper.toLowerCase(Locale.ROOT).replace('ς', 'σ');
+        return Normalizer.normalize(lower, Normalizer.Form.NFC);
+      }
+    }
+    return text.toLowerCase(Locale.ROOT);
   }
 }

@@ -21,9 +21,11 @@ final class NetworkSection {
     profile.heading("Network: the proxy and the allowed local ports");
     List<Filter> reachable = new ArrayList<>();
     HostRules hosts = rules.hosts();
-    if (hosts.allowsEveryLocalPort()) {
+    if (hosts.allowsEveryLocalPort() || ports.others().isPresent()) {
+      List<Integer> closed = new ArrayList<>(hosts.deniedLocalPorts());
+      ports.others().ifPresent(closed::addAll);
       profile.allow(CONNECT, remote("*"));
-      profile.deny(CONNECT, hosts.deniedLocalPorts().stream().map(NetworkSection::remote).toList());
+      profile.deny(CONNECT, closed.stream().map(NetworkSection::remote).toList());
     }
     hosts.localPorts().forEach(port -> reachable.add(remote(port)));
     ports.proxy().forEach(port -> reachable.add(remote(port)));

@@ -4,6 +4,7 @@ import dev.fence.Protection;
 import dev.fence.policy.Key;
 import dev.fence.rules.Rules;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Makes the Seatbelt profile for one command. A pure function: it looks at no file. */
@@ -31,9 +32,18 @@ final class Profile {
    *
    * @param proxy the ports of its proxy, HTTP and then SOCKS, or none
    * @param exposed those that it may listen on
+   * @param others those on which others listen, if all the rest are to count as its own
    */
-  record Ports(List<Integer> proxy, List<Integer> exposed) {
+  record Ports(List<Integer> proxy, List<Integer> exposed, Optional<List<Integer>> others) {
     static final Ports NONE = new Ports(List.of(), List.of());
+
+    Ports(List<Integer> proxy, List<Integer> exposed) {
+      this(proxy, exposed, Optional.empty());
+    }
+
+    Ports withOthers(Optional<List<Integer>> listening) {
+      return new Ports(proxy, exposed, listening);
+    }
   }
 
   /**

@@ -88,7 +88,9 @@ public final class SeatbeltBackend implements Backend {
             ? List.of(
                 port(rules, Key.HTTP_PROXY_PORT, 3128), port(rules, Key.SOCKS_PROXY_PORT, 1080))
             : List.of();
-    Profile.Ports ports = ports(launch, proxy);
+    Profile.Ports ports =
+        ports(launch, proxy)
+            .withOthers(HostListeners.matterTo(rules) ? Optional.of(List.of()) : Optional.empty());
     ChildEnvironment environment =
         new ChildEnvironment(
             launch, new CommandFolder("/private/var/folders/xx/example/T", "0123456789"), ports);
@@ -97,6 +99,7 @@ public final class SeatbeltBackend implements Backend {
     notes.add("sandbox-exec -p <this profile> " + String.join(" ", environment.argv()));
     notes.add("in " + launch.directory());
     notes.add("The temp folder, the tag and the proxy's ports are examples.");
+    ports.others().ifPresent(none -> notes.add("The local ports in use at launch are denied too."));
     environment.additions().forEach((name, value) -> notes.add(name + "=" + value));
     SeatbeltEnforcement.of(rules, Optional.empty())
         .forEach((protection, hold) -> notes.add(protection + ": " + hold.detail()));
@@ -138,7 +141,8 @@ public final class SeatbeltBackend implements Backend {
               new SeatbeltSession.Shared(
                   folder,
                   expose(opening, cleanup),
-                  fixed ? startProxy(opening, cleanup) : List.of()),
+                  fixed ? startProxy(opening, cleanup) : List.of(),
+                  HostListeners.find(trials.get().tools(), opening.rules())),
               (launch, shared) -> orCleanUp(own -> start(launch, shared, own)),
               cleanup);
         });
@@ -178,7 +182,12 @@ public final class SeatbeltBackend implements Backend {
     if (proxy.isEmpty() && (session != null || needsProxy(launch))) {
       proxy = startProxy(launch, cleanup);
     }
-    Profile.Ports ports = ports(launch, proxy);
+    Optional<List<Integer>> others =
+        Optional.ofNullable(session)
+            .flatMap(SeatbeltSession.Shared::hostListeners)
+            .filter(known -> HostListeners.matterTo(rules))
+            .or(() -> HostListeners.find(tools, rules));
+    Profile.Ports ports = ports(launch, proxy).withOthers(others);
     cleanup.add(AbsentGrants.make(rules.files()));
     Surveyor surveyor = new Surveyor(rules.files());
     trials.get().requireAccepted(rules, surveyor.survey(), ports);

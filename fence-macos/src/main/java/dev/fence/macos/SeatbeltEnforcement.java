@@ -7,6 +7,7 @@ import dev.fence.rules.Limits;
 import dev.fence.rules.Rules;
 import dev.fence.spi.ProtectionStatus;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -67,9 +68,18 @@ final class SeatbeltEnforcement {
   }
 
   private static String network(Rules rules) {
+    List<String> services = rules.settings().list(Key.MACH_LOOKUP);
     return "Seatbelt profile: only this command's proxy and the allowed local ports"
         + (rules.hosts().allowsEveryLocalPort() ? ", other commands' proxies among them" : "")
-        + "; a port that it may listen on can be opened to other machines";
+        + (HostListeners.matterTo(rules)
+            ? "; for its own listeners, every local port that netstat shows free at launch, and so"
+                + " a service or another command's proxy that listens later"
+            : "")
+        + "; a port that it may listen on can be opened to other machines"
+        + (services.isEmpty()
+            ? ""
+            : "; these Mach services act outside the sandbox, where trustd fetches URLs: "
+                + String.join(", ", services));
   }
 
   private static ProtectionStatus commands(Rules rules) {

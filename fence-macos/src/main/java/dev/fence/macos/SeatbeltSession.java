@@ -12,6 +12,7 @@ import java.lang.ProcessBuilder.Redirect;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
@@ -26,9 +27,13 @@ final class SeatbeltSession implements OpenSession {
    * What the commands have in common.
    *
    * @param proxy the ports of a proxy for all of them, or none if each is to start its own
+   * @param hostListeners the ports that were in use before any job could listen
    */
   record Shared(
-      CommandFolder folder, Map<Integer, InetSocketAddress> exposed, List<Integer> proxy) {}
+      CommandFolder folder,
+      Map<Integer, InetSocketAddress> exposed,
+      List<Integer> proxy,
+      Optional<List<Integer>> hostListeners) {}
 
   private final Shared shared;
   private final BiFunction<Launch, Shared, Running> starter;

@@ -7,9 +7,14 @@ import java.io.InputStream;
 import java.util.List;
 
 /** The system's programs that the backend runs, by absolute path: PATH could lead anywhere. */
-record Tools(String sandboxExec, String log, String getconf, String lsof) {
+record Tools(String sandboxExec, String log, String getconf, String lsof, String netstat) {
   static final Tools MAC_OS =
-      new Tools("/usr/bin/sandbox-exec", "/usr/bin/log", "/usr/bin/getconf", "/usr/sbin/lsof");
+      new Tools(
+          "/usr/bin/sandbox-exec",
+          "/usr/bin/log",
+          "/usr/bin/getconf",
+          "/usr/sbin/lsof",
+          "/usr/sbin/netstat");
   static final String PERL = "/usr/bin/perl";
   static final String TRUE = "/usr/bin/true";
 

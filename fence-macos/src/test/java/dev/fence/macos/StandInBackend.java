@@ -29,7 +29,7 @@ public final class StandInBackend implements Backend {
 
   /** Puts the stand-ins in a folder, and has the backend use them from now on. */
   static Trials install(Path folder) throws IOException {
-    for (String name : List.of("sandbox-exec", "log", "getconf")) {
+    for (String name : List.of("sandbox-exec", "log", "getconf", "netstat")) {
       try (InputStream script = StandInBackend.class.getResourceAsStream("stand-in.sh")) {
         Files.copy(script, folder.resolve(name));
       }
@@ -46,7 +46,13 @@ public final class StandInBackend implements Backend {
   static Trials use(Path folder) {
     String lsof = Files.exists(Path.of("/usr/bin/lsof")) ? "/usr/bin/lsof" : Tools.MAC_OS.lsof();
     current =
-        new Trials(new Tools(folder + "/sandbox-exec", folder + "/log", folder + "/getconf", lsof));
+        new Trials(
+            new Tools(
+                folder + "/sandbox-exec",
+                folder + "/log",
+                folder + "/getconf",
+                lsof,
+                folder + "/netstat"));
     return current;
   }
 

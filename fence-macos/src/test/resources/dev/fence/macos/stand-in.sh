@@ -5,6 +5,13 @@ case ${0##*/} in
   getconf)
     echo "$here/T/"
     ;;
+  netstat)
+    echo 'Proto Recv-Q Send-Q  Local Address          Foreign Address        (state)
+tcp4       0      0  127.0.0.1.5000         127.0.0.1.5432         TIME_WAIT
+tcp6       0      0  ::1.5432               *.*                    LISTEN
+tcp4       0      0  127.0.0.1.6379         *.*                    LISTEN
+tcp46      0      0  *.22                   *.*                    LISTEN'
+    ;;
   log)
     [ ! -e "$here/not-an-admin" ] || { echo "log: Must be admin to run 'stream' command" >&2; exit 77; }
     echo "Filtering the log data using \"$5\""

@@ -99,13 +99,17 @@ final class TemplateFile {
    */
   LoadedPolicy asPolicy(Settings fitted, List<String> chain) {
     Settings kept =
-        fitted.without(
-            Key.ALLOW_WRITE,
-            path ->
-                !path.equals(".") && !path.endsWith("/**") && !Files.exists(account.file(path)));
+        fitted.without(Key.ALLOW_WRITE, path -> !path.equals(".") && !isAvailable(path));
     List<String> inHome = new ArrayList<>(kept.list(Key.ALLOW_WRITE));
     inHome.addAll(fitted.list(Key.ALLOW_READ));
     inHome.removeIf(path -> !path.startsWith("~/") && !PathText.isWithin(path, account.home()));
     return new LoadedPolicy(kept, List.of(), chain, reader.warnings(), inHome);
+  }
+
+  /** Only a Mac's home folder has a Library, and no other is to get one. */
+  private boolean isAvailable(String path) {
+    return path.endsWith("/**")
+        ? !path.startsWith("~/Library/") || Files.exists(account.file("~/Library/Caches"))
+        : Files.exists(account.file(path));
   }
 }

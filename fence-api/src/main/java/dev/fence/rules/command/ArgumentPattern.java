@@ -21,7 +21,7 @@ final class ArgumentPattern {
   /** Takes the program and words with {@link Wildcard#ANY} in them. Exact means no more words. */
   ArgumentPattern(List<String> text, boolean exact) {
     this.exact = exact;
-    program = new Wildcard(PathText.name(text.get(0)));
+    program = new Wildcard(ProgramNames.comparable(PathText.name(text.get(0))));
     path = new Wildcard(Arguments.canonical(text.get(0)));
     for (String word : Arguments.from(text, 1)) {
       words.add(new Wildcard(word.endsWith("=") ? word : Arguments.canonical(word)));

@@ -31,6 +31,10 @@ public record CommandReading(String name, String path, List<String> args, boolea
               + " --glibc-hwcaps-mask");
   private static final int MAX_LAYERS = 8;
 
+  public CommandReading {
+    name = ProgramNames.comparable(name);
+  }
+
   /** Returns the readings of a command that is known only by its words. */
   public static List<CommandReading> readings(List<String> argv) {
     List<CommandReading> calls = new ArrayList<>();

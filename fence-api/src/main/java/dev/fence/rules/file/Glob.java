@@ -1,5 +1,6 @@
 package dev.fence.rules.file;
 
+import dev.fence.text.PathText;
 import java.util.List;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -76,7 +77,7 @@ public record Glob(List<String> names) {
   }
 
   private static boolean matchesFolded(String pattern, String name) {
-    return matchesName(LetterCase.fold(pattern), LetterCase.fold(name));
+    return matchesName(PathText.fold(pattern), PathText.fold(name));
   }
 
   private static boolean matchesName(String pattern, String name) {

@@ -7,8 +7,6 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.text.Normalizer;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -31,19 +29,6 @@ final class LetterCase {
   /** The others are asked again each time, since such a disk may be mounted there later. */
   private final Set<String> ignoring = ConcurrentHashMap.newKeySet();
 
-  /** Returns the spelling that all the spellings of a path share. It keeps every slash. */
-  static String fold(String text) {
-    for (int i = 0; i < text.length(); i++) {
-      if (text.charAt(i) >= 0x80) {
-        String upper = text.toLowerCase(Locale.ROOT).toUpperCase(Locale.ROOT);
-        // Lower case spells a sigma by its place in a word.
-        String lower = upper.toLowerCase(Locale.ROOT).replace('ς', 'σ');
-        return Normalizer.normalize(lower, Normalizer.Form.NFC);
-      }
-    }
-    return text.toLowerCase(Locale.ROOT);
-  }
-
   /** Returns whether a folder may ignore case, which is what a deny has to assume. */
   boolean mayBeIgnoredIn(String folder) {
     return habitOf(folder) != Habit.KEEPS;
@@ -56,12 +41,12 @@ final class LetterCase {
 
   /** Returns a path in which the given names, which are folded, stand for their other spellings. */
   String respell(String path, Set<String> names) {
-    if (fold(path).equals(path)) {
+    if (PathText.fold(path).equals(path)) {
       return path;
     }
     String spelt = "/";
     for (String name : PathText.names(path)) {
-      String folded = fold(name);
+      String folded = PathText.fold(name);
       boolean same = !folded.equals(name) && names.contains(folded) && mayBeIgnoredIn(spelt);
       spelt = PathText.child(spelt, same ? folded : name);
     }

@@ -24,13 +24,13 @@ final class PathIndex {
 
   void add(String path, PathRule rule) {
     byFoldedPath
-        .computeIfAbsent(LetterCase.fold(path), folded -> new ArrayList<>())
+        .computeIfAbsent(PathText.fold(path), folded -> new ArrayList<>())
         .add(new Filed(path, rule));
   }
 
   /** Returns the rules filed under a path, in the order of filing. */
   List<PathRule> at(String path) {
-    List<Filed> alike = byFoldedPath.get(LetterCase.fold(path));
+    List<Filed> alike = byFoldedPath.get(PathText.fold(path));
     if (alike == null) {
       return List.of();
     }

@@ -33,15 +33,32 @@ final class SystemPaths {
           "/Library/Developer",
           "/Library/Frameworks",
           "/Library/Java",
+          "/Library/Preferences/com.apple.dt.Xcode.plist",
           "/Applications/Xcode.app",
           "/private/var/db/dyld",
           "/private/var/db/timezone",
           "/private/var/select");
 
+  /** Where versions of {@code xcode-select} note their choice. */
+  private static final List<String> XCODE_LINKS =
+      List.of("/private/var/select/developer_dir", "/private/var/db/xcode_select_link");
+
   private SystemPaths() {}
 
+  /** Returns the whole bundle that a link leads into, since /usr/bin/git loads from all over it. */
+  static Stream<String> selectedXcode(String link) {
+    String tools = RealPath.onHost("/", link).path();
+    return tools.endsWith(".app/Contents/Developer")
+        ? Stream.of(PathText.parent(PathText.parent(tools)))
+        : Stream.empty();
+  }
+
   static List<PathRule> rules() {
-    return Stream.concat(FOLDERS.stream(), Stream.of(System.getProperty("java.home")))
+    return Stream.of(
+            FOLDERS.stream(),
+            XCODE_LINKS.stream().flatMap(SystemPaths::selectedXcode),
+            Stream.of(System.getProperty("java.home")))
+        .flatMap(paths -> paths)
         .filter(path -> Files.exists(PathText.toPath(path)))
         .map(path -> PathRule.literal("default (system paths)", path))
         .toList();
