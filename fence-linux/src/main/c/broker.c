@@ -234,6 +234,9 @@ static void *begin(void *unused) {
   }
   close(handover[1]);
   confine_release();
+  sigset_t all; /* The threads that follow inherit this, so that no signal cuts a handover short. */
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, NULL);
   pthread_t thread;
   if (brokers && !start_thread(&thread, listen_to_command, NULL)) fail("start the broker");
   sem_post(&forked);

@@ -26,7 +26,9 @@ static struct outcome {
   time_t when;
 } kept[KEPT_OUTCOMES];
 
-bool is_waiting(uint64_t call_id) { return ioctl(broker_listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call_id) == 0; }
+bool is_waiting(uint64_t call_id) {
+  return TEMP_FAILURE_RETRY(ioctl(broker_listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call_id)) == 0;
+}
 
 void await_handovers(void) {
   pthread_rwlock_wrlock(&handovers);

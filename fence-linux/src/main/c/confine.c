@@ -196,10 +196,10 @@ void confine_and_exec(int broker) {
     must(setrlimit((int)limit->value, (const struct rlimit *)limit->data), "set a limit");
   }
   if (command_rules >= 0) enforce(command_rules);
-  /* The broker reads the arguments of the exec below from our memory. */
-  must(prctl(PR_SET_DUMPABLE, 1), "become dumpable");
   control_hand_over(MSG_COMMAND, install_filter(filter, broker));
   descriptors_place();
+  /* The broker reads the exec's arguments from our memory. Until now no other process could. */
+  must(prctl(PR_SET_DUMPABLE, 1), "become dumpable");
 
   execve(program->data, argv, envp);
   if (errno == ENOEXEC) { /* a script with no #! line, which execvp would run too */
