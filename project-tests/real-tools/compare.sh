@@ -25,8 +25,9 @@ cd "$scratch/work" || exit
 
 setting() { sed -n "s/^# $1: //p" "$SUITE/jobs/$job.sh"; }
 
+# Files keep their modes, since they may be hard links into a store.
 remove() {
-  chmod -R u+rwx "$@" 2>/dev/null
+  find "$@" -type d -exec chmod u+rwx {} + 2>/dev/null
   rm -rf "$@"
 }
 
@@ -135,7 +136,7 @@ check() {
 stop_servers() {
   local file
   for file in "$SERVERS"/*.pid; do
-    [ ! -f "$file" ] || { kill "$(<"$file")" && rm "$file"; }
+    [ ! -f "$file" ] || { kill "$(<"$file")" && rm -f "$file"; }
   done
 }
 trap stop_servers EXIT
