@@ -14,11 +14,11 @@ jobs:
     # scripts/test builds, then runs the conformance suite on each backend of the system.
     name: ${{ matrix.os }}
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: ${{ startsWith(matrix.os, 'macos') && 90 || 45 }}
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, macos-15]
+        os: [ubuntu-24.04, macos-14, macos-15]
     env:
       FENCE_SUDO: "yes"
     steps:
@@ -37,18 +37,16 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Build and run the conformance suite
         run: scripts/test
-      - name: Collect the kernel's denials
+      # It runs the suite even where a unit test has stopped the build, and adds the kernel's denials.
+      - name: Write the report for macOS
         if: failure() && runner.os == 'macOS'
-        run: |
-          mkdir -p target/conformance
-          log show --last 45m --style compact \
-            --predicate 'processID == 0 AND eventMessage CONTAINS "fence:"' \
-            >target/conformance/denials.log
+        run: scripts/mac-report
       - uses: actions/upload-artifact@v4
         if: failure()
         with:
           name: logs-${{ matrix.os }}
           path: |
             target/conformance
+            target/mac-report.txt
             */target/*-reports
             project-tests/*/target/*-reports
