@@ -27,6 +27,9 @@ module dev.fence {
   exports dev.fence.jvm to
       dev.fence.linux,
       dev.fence.testkit;
+  exports dev.fence.limits to
+      dev.fence.linux,
+      dev.fence.macos;
   exports dev.fence.net to
       dev.fence.linux,
       dev.fence.macos;

@@ -1,6 +1,7 @@
 package dev.fence.linux.kernel;
 
 import com.sun.jna.platform.unix.Resource;
+import dev.fence.limits.ProcessUsage;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;
@@ -46,7 +47,7 @@ public final class Proc {
   public static final int CAP_SETFCAP = 31;
 
   /** USER_HZ, which is part of the ABI. */
-  public static final int TICKS_PER_SECOND = 100;
+  public static final int TICKS_PER_SECOND = ProcessUsage.TICKS_PER_SECOND;
 
   /**
    * A few fields of /proc/pid/stat.
@@ -54,7 +55,18 @@ public final class Proc {
    * @param ticks the CPU time of the process and of the children that it has reaped
    * @param ownTicks that of the process alone
    */
-  public record Stat(char state, int parent, int group, long ticks, long ownTicks, int threads) {}
+  public record Stat(char state, int parent, int group, long ticks, long ownTicks, int threads)
+      implements ProcessUsage {
+    @Override
+    public boolean stopped() {
+      return state == 'T';
+    }
+
+    @Override
+    public boolean hidden() {
+      return state == '?';
+    }
+  }
 
   private Proc() {}
 

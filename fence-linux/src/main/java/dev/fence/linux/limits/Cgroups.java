@@ -1,6 +1,8 @@
 package dev.fence.linux.limits;
 
 import dev.fence.Limit;
+import dev.fence.Protection;
+import dev.fence.limits.KernelLimits;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Mount;
 import dev.fence.linux.kernel.Proc;
@@ -110,8 +112,8 @@ final class Cgroups implements KernelLimits, AutoCloseable {
   }
 
   @Override
-  public boolean holds(Controller controller) {
-    return groups.containsKey(controller);
+  public boolean holds(Protection limit) {
+    return groups.keySet().stream().anyMatch(controller -> controller.protection == limit);
   }
 
   List<String> folders() {

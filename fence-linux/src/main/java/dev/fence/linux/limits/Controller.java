@@ -1,6 +1,7 @@
 package dev.fence.linux.limits;
 
 import dev.fence.Protection;
+import dev.fence.limits.LimitJudge;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.rules.Limits;
 import java.util.EnumSet;
@@ -37,12 +38,7 @@ enum Controller {
   }
 
   boolean isSet(Limits limits) {
-    return switch (this) {
-      case MEMORY -> limits.memory() > 0;
-      case PIDS -> limits.processes() > 0;
-      case CPU -> limits.cpus() > 0;
-      case CPUACCT -> !limits.cpuTime().isZero();
-    };
+    return LimitJudge.setIn(limits).contains(protection);
   }
 
   /** Sets the limit on a cgroup. Returns whether that worked. */

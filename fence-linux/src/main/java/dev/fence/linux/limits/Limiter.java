@@ -1,11 +1,12 @@
 package dev.fence.linux.limits;
 
 import dev.fence.Protection;
-import dev.fence.Violation;
+import dev.fence.limits.CpuThrottle;
+import dev.fence.limits.LimitJudge;
+import dev.fence.limits.RuntimeHints;
 import dev.fence.linux.kernel.Mount;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.process.ProcessTree;
-import dev.fence.policy.Verdict;
 import dev.fence.rules.Limits;
 import dev.fence.rules.Rules;
 import dev.fence.spi.ChangeObserver;
@@ -13,7 +14,6 @@ import dev.fence.spi.ProtectionStatus;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
 import dev.fence.task.Background;
-import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -45,34 +45,25 @@ public final class Limiter implements AutoCloseable {
   public Limiter(Rules rules, ProcessTree members, Runnable kill, Consumer<Refusal> refusals) {
     this.kill = kill;
     this.refusals = refusals;
-    limits = wanted(rules);
+    limits = LimitJudge.wanted(rules);
     cgroups = new Cgroups(limits);
     files = new WrittenFiles(members::living);
     meter = new ProcfsMeter(members, files);
-    CpuThrottle throttle = new CpuThrottle(limits.cpus(), System::nanoTime, Proc::signal);
+    CpuThrottle throttle =
+        new CpuThrottle(
+            limits.cpus(),
+            System::nanoTime,
+            (pid, stop) -> Proc.signal(pid, stop ? Proc.SIGSTOP : Proc.SIGCONT));
     judge = new LimitJudge(limits, cgroups, meter, throttle, kill);
-  }
-
-  private static Limits wanted(Rules rules) {
-    Limits all = rules.limits();
-    return new Limits(
-        all.timeout(),
-        rules.wants(Protection.MEMORY_LIMIT) ? all.memory() : 0,
-        rules.wants(Protection.PROCESS_LIMIT) ? all.processes() : 0,
-        rules.wants(Protection.CPU_LIMIT) ? all.cpus() : 0,
-        all.fileSize(),
-        all.output(),
-        rules.wants(Protection.CPU_TIME_LIMIT) ? all.cpuTime() : Duration.ZERO,
-        rules.wants(Protection.DISK_LIMIT) ? all.disk() : 0);
   }
 
   /** Says how the limits would be held. It finds out by making the cgroups, and removes them. */
   public static Map<Protection, ProtectionStatus> holds(Rules rules) {
     Map<Protection, ProtectionStatus> holds = new EnumMap<>(Protection.class);
-    try (Cgroups trial = new Cgroups(wanted(rules))) {
+    try (Cgroups trial = new Cgroups(LimitJudge.wanted(rules))) {
       for (Controller controller : Controller.values()) {
         ProtectionStatus hold =
-            trial.holds(controller)
+            trial.holds(controller.protection)
                 ? controller == Controller.CPUACCT
                     ? ProtectionStatus.supervised(
                         "a cgroup's account, read every " + POLL_MILLIS + " ms")
@@ -102,7 +93,7 @@ public final class Limiter implements AutoCloseable {
     if (limits.disk() > 0) {
       return List.of(new FileWatch(files, List.of("/")));
     }
-    if (!judge.measures(Controller.MEMORY)) {
+    if (!judge.measures(Protection.MEMORY_LIMIT)) {
       return List.of();
     }
     List<String> inMemory =
@@ -112,13 +103,14 @@ public final class Limiter implements AutoCloseable {
 
   /** Returns the resource limits that the command is to start with, by their kernel numbers. */
   public Map<Integer, Long> resourceLimits() {
-    long tasks = judge.measures(Controller.PIDS) ? ForkCounter.backstop(limits.processes()) : 0;
+    long tasks =
+        judge.measures(Protection.PROCESS_LIMIT) ? ForkCounter.backstop(limits.processes()) : 0;
     return tasks == 0 ? Map.of() : Map.of(Proc.RLIMIT_NPROC, tasks);
   }
 
   /** Adds the variables that tell runtimes of a memory limit which they cannot find out. */
   public void addHints(Map<String, String> environment, List<String> argv) {
-    if (judge.measures(Controller.MEMORY)) {
+    if (judge.measures(Protection.MEMORY_LIMIT)) {
       RuntimeHints.addTo(environment, argv, limits.memory());
     }
   }
@@ -137,7 +129,7 @@ public final class Limiter implements AutoCloseable {
   }
 
   private synchronized void poll() {
-    ForkCounter forks = judge.measures(Controller.PIDS) ? new ForkCounter() : null;
+    ForkCounter forks = judge.measures(Protection.PROCESS_LIMIT) ? new ForkCounter() : null;
     try {
       while (!closed) {
         if (forks == null) {
@@ -152,8 +144,7 @@ public final class Limiter implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (RuntimeException e) {
-      Verdict verdict = Verdict.forbid("the limits", "the command was killed: " + e.getMessage());
-      refusals.accept(Refusal.of(Violation.Kind.FAILURE, "measure", "the command", verdict));
+      refusals.accept(LimitJudge.unmeasurable(e));
     } finally {
       kill.run(); // A command must not outlive the watch on its limits.
     }

@@ -1,5 +1,6 @@
 package dev.fence.linux.limits;
 
+import dev.fence.limits.ProcessMeter;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Proc;
 import dev.fence.linux.kernel.Sys;
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Measures a process tree through {@code /proc}. */
 final class ProcfsMeter implements ProcessMeter, AutoCloseable {
+  /** Stands for a process that lives, and that {@code /proc} does not show. */
+  private static final Proc.Stat HIDDEN = new Proc.Stat('?', 0, 0, 0, 0, 1);
+
   private final ProcessTree members;
   private final WrittenFiles files;
   private final Map<String, Integer> tempFolders = new ConcurrentHashMap<>();
@@ -67,6 +71,11 @@ final class ProcfsMeter implements ProcessMeter, AutoCloseable {
   @Override
   public Proc.@Nullable Stat launcher() {
     return members.launcherStat();
+  }
+
+  @Override
+  public boolean exists(int pid) {
+    return Proc.exists(pid);
   }
 
   @Override

@@ -1,9 +1,9 @@
-package dev.fence.linux.limits;
+package dev.fence.limits;
 
-import dev.fence.linux.kernel.Proc;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.IntPredicate;
 
 /**
  * Adds up the CPU time of a process tree from samples.
@@ -12,9 +12,14 @@ import java.util.Map;
  * nothing, so the last reading of every process is kept too, and the larger sum counts.
  */
 final class CpuClock {
+  private final IntPredicate exists;
   private Map<Integer, Long> lastOwn = Map.of();
   private long sampled;
   private volatile long ticks;
+
+  CpuClock(IntPredicate exists) {
+    this.exists = exists;
+  }
 
   /**
    * Takes a sample. A parent must have been read before its children, or one that is reaped in
@@ -22,11 +27,11 @@ final class CpuClock {
    *
    * @param reapedTicks the time of the processes that the launcher has reaped
    */
-  void update(Map<Integer, Proc.Stat> processes, long reapedTicks) {
+  void update(Map<Integer, ? extends ProcessUsage> processes, long reapedTicks) {
     long inherited = reapedTicks;
     Map<Integer, Long> own = new HashMap<>();
-    for (Map.Entry<Integer, Proc.Stat> process : processes.entrySet()) {
-      Proc.Stat stat = process.getValue();
+    for (Map.Entry<Integer, ? extends ProcessUsage> process : processes.entrySet()) {
+      ProcessUsage stat = process.getValue();
       inherited += stat.ticks();
       long before = lastOwn.getOrDefault(process.getKey(), 0L);
       sampled += Math.max(0, stat.ownTicks() - before);
@@ -35,7 +40,7 @@ final class CpuClock {
     // A listing can miss a process whose parent is ending, which must not then count anew.
     lastOwn.forEach(
         (pid, time) -> {
-          if (!own.containsKey(pid) && Proc.exists(pid)) {
+          if (!own.containsKey(pid) && exists.test(pid)) {
             own.put(pid, time);
           }
         });
@@ -44,6 +49,6 @@ final class CpuClock {
   }
 
   Duration spent() {
-    return Duration.ofMillis(ticks * 1000 / Proc.TICKS_PER_SECOND);
+    return Duration.ofMillis(ticks * 1000 / ProcessUsage.TICKS_PER_SECOND);
   }
 }

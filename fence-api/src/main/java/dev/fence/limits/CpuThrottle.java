@@ -1,19 +1,18 @@
-package dev.fence.linux.limits;
+package dev.fence.limits;
 
-import dev.fence.linux.kernel.Proc;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.LongSupplier;
 
 /** Holds processes to a share of CPU time by stopping them whenever they are ahead of it. */
-final class CpuThrottle {
+public final class CpuThrottle {
   /** How much unused time may be saved up, in seconds of the share. */
   private static final double BURST_SECONDS = 0.2;
 
-  /** Sends a signal to a process. */
-  interface Signaller {
-    void send(int pid, int signal);
+  /** Stops a process, or lets it go on. */
+  public interface Signaller {
+    void send(int pid, boolean stop);
   }
 
   private final double cores;
@@ -24,7 +23,7 @@ final class CpuThrottle {
   private long lastTicks;
   private double credit;
 
-  CpuThrottle(double cores, LongSupplier nanoClock, Signaller signaller) {
+  public CpuThrottle(double cores, LongSupplier nanoClock, Signaller signaller) {
     this.cores = cores;
     this.nanoClock = nanoClock;
     this.signaller = signaller;
@@ -36,24 +35,24 @@ final class CpuThrottle {
    *
    * @param reapedTicks the time of the processes that the launcher has reaped
    */
-  void update(Map<Integer, Proc.Stat> processes, long reapedTicks) {
+  void update(Map<Integer, ? extends ProcessUsage> processes, long reapedTicks) {
     long now = nanoClock.getAsLong();
-    long ticks = reapedTicks + processes.values().stream().mapToLong(Proc.Stat::ticks).sum();
+    long ticks = reapedTicks + processes.values().stream().mapToLong(ProcessUsage::ticks).sum();
     credit = Math.min(credit + (now - lastNanos) / 1e9 * cores, BURST_SECONDS * cores);
-    credit -= (double) Math.max(0, ticks - lastTicks) / Proc.TICKS_PER_SECOND;
+    credit -= (double) Math.max(0, ticks - lastTicks) / ProcessUsage.TICKS_PER_SECOND;
     lastNanos = now;
     lastTicks = ticks;
     stopped.retainAll(processes.keySet());
     if (credit >= 0) {
-      stopped.forEach(pid -> signaller.send(pid, Proc.SIGCONT));
+      stopped.forEach(pid -> signaller.send(pid, false));
       stopped.clear();
       return;
     }
     // A sleeping shell would take its stopped child for a suspended job, so it goes first.
     processes.forEach(
         (pid, stat) -> {
-          if (stat.state() != 'T') {
-            signaller.send(pid, Proc.SIGSTOP);
+          if (!stat.stopped()) {
+            signaller.send(pid, true);
             stopped.add(pid);
           }
         });

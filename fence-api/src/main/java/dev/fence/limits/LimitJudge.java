@@ -1,8 +1,12 @@
-package dev.fence.linux.limits;
+package dev.fence.limits;
 
 import dev.fence.Limit;
-import dev.fence.linux.kernel.Proc;
+import dev.fence.Protection;
+import dev.fence.Violation;
+import dev.fence.policy.Verdict;
 import dev.fence.rules.Limits;
+import dev.fence.rules.Rules;
+import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
 import java.time.Duration;
 import java.util.Collections;
@@ -15,16 +19,27 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Decides from measurements whether a command is over a limit, and remembers the first. */
-final class LimitJudge {
+public final class LimitJudge {
+  /** The limits that can be held by measuring processes. */
+  public static final Set<Protection> MEASURABLE =
+      Set.of(
+          Protection.MEMORY_LIMIT,
+          Protection.PROCESS_LIMIT,
+          Protection.CPU_LIMIT,
+          Protection.CPU_TIME_LIMIT);
+
+  private static final int SIGKILL = 9;
+  private static final int SIGXFSZ = 25;
+
   /** A new process is hidden until it has been confined, which must not end the command. */
   private static final int MOST_BLIND_CHECKS = 10;
 
   private final Limits limits;
-  private final Set<Controller> measured = EnumSet.noneOf(Controller.class);
+  private final Set<Protection> measured = EnumSet.noneOf(Protection.class);
   private final KernelLimits kernel;
   private final ProcessMeter meter;
   private final CpuThrottle throttle;
-  private final CpuClock clock = new CpuClock();
+  private final CpuClock clock;
   private final Runnable kill;
   private final AtomicReference<@Nullable Limit> reached = new AtomicReference<>();
   private final AtomicLong peakMemory = new AtomicLong();
@@ -36,24 +51,59 @@ final class LimitJudge {
    *
    * @param limits those that are to be held, without the waived ones
    */
-  LimitJudge(
+  public LimitJudge(
       Limits limits, KernelLimits kernel, ProcessMeter meter, CpuThrottle throttle, Runnable kill) {
     this.limits = limits;
     this.kernel = kernel;
     this.meter = meter;
     this.throttle = throttle;
     this.kill = kill;
-    measured.addAll(Controller.setIn(limits));
+    clock = new CpuClock(meter::exists);
+    measured.addAll(setIn(limits));
     measured.removeIf(kernel::holds);
   }
 
+  /** Returns the limits of a policy, without the waived ones. */
+  public static Limits wanted(Rules rules) {
+    Limits all = rules.limits();
+    return new Limits(
+        all.timeout(),
+        rules.wants(Protection.MEMORY_LIMIT) ? all.memory() : 0,
+        rules.wants(Protection.PROCESS_LIMIT) ? all.processes() : 0,
+        rules.wants(Protection.CPU_LIMIT) ? all.cpus() : 0,
+        all.fileSize(),
+        all.output(),
+        rules.wants(Protection.CPU_TIME_LIMIT) ? all.cpuTime() : Duration.ZERO,
+        rules.wants(Protection.DISK_LIMIT) ? all.disk() : 0);
+  }
+
+  /** Returns which of the {@link #MEASURABLE} limits are set. */
+  public static Set<Protection> setIn(Limits limits) {
+    Set<Protection> set = EnumSet.copyOf(MEASURABLE);
+    set.removeIf(
+        limit ->
+            switch (limit) {
+              case MEMORY_LIMIT -> limits.memory() == 0;
+              case PROCESS_LIMIT -> limits.processes() == 0;
+              case CPU_LIMIT -> limits.cpus() == 0;
+              default -> limits.cpuTime().isZero();
+            });
+    return set;
+  }
+
+  /** Returns the report on a command that is killed because a check failed. */
+  public static Refusal unmeasurable(RuntimeException cause) {
+    Verdict verdict = Verdict.forbid("the limits", "the command was killed: " + cause.getMessage());
+    return Refusal.of(Violation.Kind.FAILURE, "measure", "the command", verdict);
+  }
+
   /** Returns whether a limit is held by looking at the processes, for want of a cgroup. */
-  boolean measures(Controller controller) {
-    return measured.contains(controller);
+  public boolean measures(Protection limit) {
+    return measured.contains(limit);
   }
 
   /** Returns how many more processes and threads there was room for at the last count. */
-  int roomForTasks() {
+  public int roomForTasks() {
     return limits.processes() - tasks;
   }
 
@@ -62,7 +112,7 @@ final class LimitJudge {
    *
    * @throws IllegalStateException if a process cannot be measured
    */
-  void check() {
+  public void check() {
     Limit byKernel = kernel.reached();
     if (byKernel != null) {
       end(byKernel);
@@ -76,18 +126,20 @@ final class LimitJudge {
   }
 
   private void measure() {
-    Proc.Stat launcher =
-        measures(Controller.CPU) || measures(Controller.CPUACCT) ? meter.launcher() : null;
-    Map<Integer, Proc.Stat> processes = countTasks();
-    blindChecks = processes.containsValue(ProcessMeter.HIDDEN) ? blindChecks + 1 : 0;
+    ProcessUsage launcher =
+        measures(Protection.CPU_LIMIT) || measures(Protection.CPU_TIME_LIMIT)
+            ? meter.launcher()
+            : null;
+    Map<Integer, ? extends ProcessUsage> processes = countTasks();
+    blindChecks = processes.values().stream().anyMatch(ProcessUsage::hidden) ? blindChecks + 1 : 0;
     if (blindChecks > MOST_BLIND_CHECKS) {
       throw new IllegalStateException(
           "/proc hides one of its processes, which therefore cannot be held to the limits");
     }
-    if (measures(Controller.MEMORY) || limits.disk() > 0) {
+    if (measures(Protection.MEMORY_LIMIT) || limits.disk() > 0) {
       meter.measureFiles(processes.keySet());
     }
-    if (measures(Controller.MEMORY)) {
+    if (measures(Protection.MEMORY_LIMIT)) {
       long used = meter.memory(processes.keySet(), peakMemory.get());
       if (peakMemory.accumulateAndGet(used, Math::max) > limits.memory()) {
         end(Limit.MEMORY);
@@ -96,16 +148,16 @@ final class LimitJudge {
     checkDisk();
     if (launcher != null) {
       clock.update(processes, launcher.ticks() - launcher.ownTicks());
-      if (measures(Controller.CPU)) {
+      if (measures(Protection.CPU_LIMIT)) {
         throttle.update(processes, launcher.ticks());
       }
     }
   }
 
   /** Lists the processes, and ends the command if they are too many. */
-  Map<Integer, Proc.Stat> countTasks() {
-    boolean limited = measures(Controller.PIDS);
-    Map<Integer, Proc.Stat> processes =
+  public Map<Integer, ? extends ProcessUsage> countTasks() {
+    boolean limited = measures(Protection.PROCESS_LIMIT);
+    Map<Integer, ? extends ProcessUsage> processes =
         meter.processes(limited ? 2 * limits.processes() : Integer.MAX_VALUE);
     tasks = processes.values().stream().mapToInt(stat -> Math.max(1, stat.threads())).sum();
     if (limited && tasks > limits.processes()) {
@@ -115,7 +167,7 @@ final class LimitJudge {
   }
 
   /** Measures what an ended command has left, since it can write much between two checks. */
-  void checkAtEnd() {
+  public void checkAtEnd() {
     if (limits.disk() > 0) {
       meter.measureFiles(Set.of());
       checkDisk();
@@ -129,7 +181,7 @@ final class LimitJudge {
   }
 
   private Duration cpuTime() {
-    return kernel.holds(Controller.CPUACCT) ? kernel.cpuTime() : clock.spent();
+    return kernel.holds(Protection.CPU_TIME_LIMIT) ? kernel.cpuTime() : clock.spent();
   }
 
   private void end(Limit limit) {
@@ -137,13 +189,14 @@ final class LimitJudge {
     kill.run();
   }
 
-  Running.Exit explain(Running.Exit exit) {
+  /** Adds to a launcher's account of the end what the limits had to do with it. */
+  public Running.Exit explain(Running.Exit exit) {
     Limit limit = reached.get() != null ? reached.get() : kernel.reached();
-    if (limit == null && limits.fileSize() > 0 && exit.code() == 128 + Proc.SIGXFSZ) {
+    if (limit == null && limits.fileSize() > 0 && exit.code() == 128 + SIGXFSZ) {
       limit = Limit.FILE_SIZE;
     }
     // Whether a command over its limit succeeds must not depend on when it was last measured.
-    int code = reached.get() != null && exit.code() == 0 ? 128 + Proc.SIGKILL : exit.code();
+    int code = reached.get() != null && exit.code() == 0 ? 128 + SIGKILL : exit.code();
     long peak = Math.max(exit.peakMemory(), Math.max(peakMemory.get(), kernel.peakMemory()));
     return new Running.Exit(code, limit, Collections.max(List.of(exit.cpuTime(), cpuTime())), peak);
   }

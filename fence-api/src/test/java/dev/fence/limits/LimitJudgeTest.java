@@ -1,14 +1,14 @@
-package dev.fence.linux.limits;
+package dev.fence.limits;
 
-import static dev.fence.linux.limits.Controller.CPU;
-import static dev.fence.linux.limits.Controller.CPUACCT;
-import static dev.fence.linux.limits.Controller.MEMORY;
-import static dev.fence.linux.limits.Controller.PIDS;
+import static dev.fence.Protection.CPU_LIMIT;
+import static dev.fence.Protection.CPU_TIME_LIMIT;
+import static dev.fence.Protection.MEMORY_LIMIT;
+import static dev.fence.Protection.PROCESS_LIMIT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fence.Limit;
-import dev.fence.linux.kernel.Proc;
+import dev.fence.Protection;
 import dev.fence.rules.Limits;
 import dev.fence.spi.Running;
 import java.time.Duration;
@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 final class LimitJudgeTest {
-  private static final Running.Exit KILLED = exit(128 + Proc.SIGKILL, 0);
+  private static final Running.Exit KILLED = exit(128 + 9, 0);
 
   private final FakeCommand command = new FakeCommand();
   private final List<Integer> signalled = new ArrayList<>();
@@ -29,7 +29,7 @@ final class LimitJudgeTest {
 
   @Test
   void memoryMayReachItsLimitButNotPassIt() {
-    LimitJudge judge = judge(MEMORY);
+    LimitJudge judge = judge(MEMORY_LIMIT);
     command.memory = 1000;
     assertThat(survivesCheck(judge)).isTrue();
     command.memory = 1001;
@@ -39,7 +39,7 @@ final class LimitJudgeTest {
 
   @Test
   void threadsAndZombiesCountAsProcesses() {
-    LimitJudge judge = judge(PIDS);
+    LimitJudge judge = judge(PROCESS_LIMIT);
     command.runs(2, 1);
     assertThat(survivesCheck(judge)).isTrue();
     command.runs(2, 1, 0);
@@ -49,7 +49,7 @@ final class LimitJudgeTest {
 
   @Test
   void theFirstLimitIsReported() {
-    LimitJudge judge = judge(MEMORY, PIDS);
+    LimitJudge judge = judge(MEMORY_LIMIT, PROCESS_LIMIT);
     command.memory = 2000;
     judge.check();
     command.runs(9);
@@ -59,8 +59,8 @@ final class LimitJudgeTest {
 
   @Test
   void aProcessThatStaysHiddenIsAFailure() {
-    LimitJudge judge = judge(MEMORY);
-    command.processes.put(10, ProcessMeter.HIDDEN);
+    LimitJudge judge = judge(MEMORY_LIMIT);
+    command.processes.put(10, FakeCommand.HIDDEN);
     assertThat(survivesCheck(judge)).isTrue();
     assertThatThrownBy(() -> IntStream.range(0, 20).forEach(i -> judge.check()))
         .hasMessageContaining("/proc hides");
@@ -68,11 +68,11 @@ final class LimitJudgeTest {
 
   @Test
   void cpuTimeOfChildrenThatNobodyReapsCounts() {
-    LimitJudge judge = judge(CPUACCT);
-    command.launcher = new Proc.Stat('S', 1, 1, 0, 0, 1);
+    LimitJudge judge = judge(CPU_TIME_LIMIT);
+    command.launcher = new FakeCommand.Usage(false, 0, 0, 1);
     for (int child = 1; child <= 3; child++) {
       command.processes.clear();
-      command.processes.put(child, new Proc.Stat('R', 1, 1, 80, 80, 1));
+      command.processes.put(child, new FakeCommand.Usage(false, 80, 80, 1));
       assertThat(survivesCheck(judge)).isEqualTo(child < 3);
     }
     assertThat(judge.explain(KILLED).limit()).isEqualTo(Limit.CPU_TIME);
@@ -81,12 +81,12 @@ final class LimitJudgeTest {
 
   @Test
   void cpuTimeOfAReapedChildCountsOnce() {
-    LimitJudge judge = judge(CPUACCT);
-    command.launcher = new Proc.Stat('S', 1, 1, 0, 0, 1);
-    command.processes.put(10, new Proc.Stat('R', 1, 1, 150, 150, 1));
+    LimitJudge judge = judge(CPU_TIME_LIMIT);
+    command.launcher = new FakeCommand.Usage(false, 0, 0, 1);
+    command.processes.put(10, new FakeCommand.Usage(false, 150, 150, 1));
     judge.check();
     command.processes.clear();
-    command.launcher = new Proc.Stat('S', 1, 1, 250, 100, 1);
+    command.launcher = new FakeCommand.Usage(false, 250, 100, 1);
     assertThat(survivesCheck(judge)).isTrue();
   }
 
@@ -104,8 +104,8 @@ final class LimitJudgeTest {
 
   @Test
   void whatTheKernelHoldsIsNotMeasured() {
-    command.heldByKernel.addAll(Set.of(MEMORY, PIDS, CPU));
-    LimitJudge judge = judge(MEMORY, PIDS, CPU);
+    command.heldByKernel.addAll(Set.of(MEMORY_LIMIT, PROCESS_LIMIT, CPU_LIMIT));
+    LimitJudge judge = judge(MEMORY_LIMIT, PROCESS_LIMIT, CPU_LIMIT);
     command.memory = 2000;
     assertThat(survivesCheck(judge)).isTrue();
     assertThat(command.listings).isZero();
@@ -113,42 +113,42 @@ final class LimitJudgeTest {
 
   @Test
   void aLimitThatTheKernelEnforcedEndsTheWholeCommand() {
-    command.heldByKernel.add(MEMORY);
+    command.heldByKernel.add(MEMORY_LIMIT);
     command.reachedInKernel = Limit.MEMORY;
-    assertThat(survivesCheck(judge(MEMORY))).isFalse();
+    assertThat(survivesCheck(judge(MEMORY_LIMIT))).isFalse();
   }
 
   @Test
   void aLimitThatTheKernelEnforcedAfterTheLastCheckIsReported() {
     command.reachedInKernel = Limit.PROCESSES;
-    assertThat(judge(PIDS).explain(KILLED).limit()).isEqualTo(Limit.PROCESSES);
+    assertThat(judge(PROCESS_LIMIT).explain(KILLED).limit()).isEqualTo(Limit.PROCESSES);
   }
 
   @Test
   void onlyTheWantedLimitsAreHeld() {
     command.memory = 2000;
     command.runs(9);
-    command.launcher = new Proc.Stat('S', 1, 1, 500, 0, 1);
-    assertThat(survivesCheck(judge(CPU))).isTrue();
+    command.launcher = new FakeCommand.Usage(false, 500, 0, 1);
+    assertThat(survivesCheck(judge(CPU_LIMIT))).isTrue();
     signalled.clear();
-    assertThat(survivesCheck(judge(MEMORY))).isFalse();
+    assertThat(survivesCheck(judge(MEMORY_LIMIT))).isFalse();
     assertThat(signalled).isEmpty();
   }
 
   @Test
   void cpuTimeSlowsTheCommandWhileItsLauncherLives() {
-    LimitJudge judge = judge(CPU);
+    LimitJudge judge = judge(CPU_LIMIT);
     command.runs(1);
     assertThat(survivesCheck(judge)).isTrue();
     assertThat(signalled).isEmpty();
-    command.launcher = new Proc.Stat('S', 1, 1, 500, 0, 1);
+    command.launcher = new FakeCommand.Usage(false, 500, 0, 1);
     assertThat(survivesCheck(judge)).isTrue();
     assertThat(signalled).containsExactly(10);
   }
 
   @Test
   void sigxfszMeansTheFileSizeLimitOnlyIfThereIsOne() {
-    Running.Exit tooLarge = exit(128 + Proc.SIGXFSZ, 0);
+    Running.Exit tooLarge = exit(128 + 25, 0);
     assertThat(judge().explain(tooLarge)).isEqualTo(tooLarge);
     fileSize = 1;
     assertThat(judge().explain(tooLarge).limit()).isEqualTo(Limit.FILE_SIZE);
@@ -157,7 +157,7 @@ final class LimitJudgeTest {
 
   @Test
   void thePeakIsTheHighestThatAnyoneSaw() {
-    LimitJudge judge = judge(MEMORY);
+    LimitJudge judge = judge(MEMORY_LIMIT);
     command.memory = 500;
     judge.check();
     command.memory = 100;
@@ -171,17 +171,17 @@ final class LimitJudgeTest {
   /**
    * The limits are 1000 bytes, three processes, one core and 2 s of it, and the clock stands still.
    */
-  private LimitJudge judge(Controller... wanted) {
-    Set<Controller> set = Set.of(wanted);
+  private LimitJudge judge(Protection... wanted) {
+    Set<Protection> set = Set.of(wanted);
     Limits limits =
         new Limits(
             Duration.ZERO,
-            set.contains(MEMORY) ? 1000 : 0,
-            set.contains(PIDS) ? 3 : 0,
-            set.contains(CPU) ? 1 : 0,
+            set.contains(MEMORY_LIMIT) ? 1000 : 0,
+            set.contains(PROCESS_LIMIT) ? 3 : 0,
+            set.contains(CPU_LIMIT) ? 1 : 0,
             fileSize,
             0,
-            Duration.ofSeconds(set.contains(CPUACCT) ? 2 : 0),
+            Duration.ofSeconds(set.contains(CPU_TIME_LIMIT) ? 2 : 0),
             disk);
     CpuThrottle throttle = new CpuThrottle(1, () -> 0, (pid, signal) -> signalled.add(pid));
     return new LimitJudge(limits, command, command, throttle, () -> killed = true);

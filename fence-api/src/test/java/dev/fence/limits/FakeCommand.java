@@ -1,7 +1,7 @@
-package dev.fence.linux.limits;
+package dev.fence.limits;
 
 import dev.fence.Limit;
-import dev.fence.linux.kernel.Proc;
+import dev.fence.Protection;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -11,38 +11,52 @@ import org.jspecify.annotations.Nullable;
 
 /** A command whose measurements a test sets. */
 final class FakeCommand implements ProcessMeter, KernelLimits {
-  final Set<Controller> heldByKernel = EnumSet.noneOf(Controller.class);
+  record Usage(boolean stopped, long ticks, long ownTicks, int threads) implements ProcessUsage {
+    @Override
+    public boolean hidden() {
+      return threads < 0;
+    }
+  }
+
+  static final Usage HIDDEN = new Usage(false, 0, 0, -1);
+
+  final Set<Protection> heldByKernel = EnumSet.noneOf(Protection.class);
   @Nullable Limit reachedInKernel;
   long kernelPeak;
   long memory;
   long disk;
   Duration kernelCpuTime = Duration.ZERO;
-  Proc.@Nullable Stat launcher;
+  @Nullable ProcessUsage launcher;
   int listings;
-  final Map<Integer, Proc.Stat> processes = new LinkedHashMap<>();
+  final Map<Integer, ProcessUsage> processes = new LinkedHashMap<>();
 
   /** Replaces the processes by one for each count of threads, with ids from 10. */
   void runs(int... threads) {
     processes.clear();
     for (int count : threads) {
-      processes.put(10 + processes.size(), new Proc.Stat('R', 1, 1, 0, 0, count));
+      processes.put(10 + processes.size(), new FakeCommand.Usage(false, 0, 0, count));
     }
   }
 
   @Override
-  public Map<Integer, Proc.Stat> processes(int enough) {
+  public Map<Integer, ProcessUsage> processes(int enough) {
     listings++;
     return processes;
   }
 
   @Override
-  public Proc.@Nullable Stat launcher() {
+  public @Nullable ProcessUsage launcher() {
     return launcher;
   }
 
   @Override
   public long memory(Set<Integer> processes, long exactAbove) {
     return memory;
+  }
+
+  @Override
+  public boolean exists(int pid) {
+    return false;
   }
 
   @Override
@@ -59,8 +73,8 @@ final class FakeCommand implements ProcessMeter, KernelLimits {
   }
 
   @Override
-  public boolean holds(Controller controller) {
-    return heldByKernel.contains(controller);
+  public boolean holds(Protection limit) {
+    return heldByKernel.contains(limit);
   }
 
   @Override

@@ -1,26 +1,25 @@
-package dev.fence.linux.limits;
+package dev.fence.limits;
 
-import dev.fence.linux.kernel.Proc;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What can be measured of a command's processes from outside. */
-interface ProcessMeter {
-  /** Stands for a process that lives, and that {@code /proc} does not show. */
-  Proc.Stat HIDDEN = new Proc.Stat('?', 0, 0, 0, 0, 1);
-
+public interface ProcessMeter {
   /**
    * Returns the living processes by id, each parent before its children.
    *
    * @param enough the number beyond which the listing may stop, since a fork bomb outruns it
    */
-  Map<Integer, Proc.Stat> processes(int enough);
+  Map<Integer, ? extends ProcessUsage> processes(int enough);
 
   /**
    * Returns the launcher, whose time includes the processes it has reaped, or null if it is gone.
    */
-  Proc.@Nullable Stat launcher();
+  @Nullable ProcessUsage launcher();
+
+  /** Returns whether a process lives, be it in the last listing or not. */
+  boolean exists(int pid);
 
   /** Measures the command's files, for {@link #memory} and {@link #disk}. */
   void measureFiles(Set<Integer> processes);

@@ -1,8 +1,7 @@
-package dev.fence.linux.limits;
+package dev.fence.limits;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fence.linux.kernel.Proc;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -11,14 +10,13 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 final class CpuThrottleTest {
-  private final Map<Integer, Proc.Stat> processes = new LinkedHashMap<>();
+  private final Map<Integer, ProcessUsage> processes = new LinkedHashMap<>();
   private final List<String> signals = new ArrayList<>();
-  private final Map<Integer, String> names =
-      Map.of(Proc.SIGSTOP, "stop ", Proc.SIGCONT, "continue ");
   private long nanos = 123_456_789_000L;
   private long reapedMillis;
   private final CpuThrottle halfACore =
-      new CpuThrottle(0.5, () -> nanos, (pid, signal) -> signals.add(names.get(signal) + pid));
+      new CpuThrottle(
+          0.5, () -> nanos, (pid, stop) -> signals.add((stop ? "stop " : "continue ") + pid));
 
   @Test
   void aCommandWithinItsShareIsLeftAlone() {
@@ -79,7 +77,7 @@ final class CpuThrottleTest {
   }
 
   private void process(int pid, char state, long cpuMillis) {
-    processes.put(pid, new Proc.Stat(state, 1, 1, ticks(cpuMillis), ticks(cpuMillis), 1));
+    processes.put(pid, new FakeCommand.Usage(state == 'T', ticks(cpuMillis), ticks(cpuMillis), 1));
   }
 
   private List<String> signalsAfter(long millis) {
@@ -90,6 +88,6 @@ final class CpuThrottleTest {
   }
 
   private static long ticks(long millis) {
-    return millis * Proc.TICKS_PER_SECOND / 1000;
+    return millis * ProcessUsage.TICKS_PER_SECOND / 1000;
   }
 }

@@ -1,4 +1,4 @@
-package dev.fence.linux.limits;
+package dev.fence.limits;
 
 import dev.fence.jvm.JvmOptions;
 import java.util.List;
@@ -8,10 +8,11 @@ import java.util.Map;
  * Tells runtimes with a garbage collector of a memory limit that no cgroup shows them. They would
  * otherwise size their heaps for the whole machine, and be killed for holding garbage.
  */
-final class RuntimeHints {
+public final class RuntimeHints {
   private RuntimeHints() {}
 
-  static void addTo(Map<String, String> environment, List<String> argv, long memory) {
+  /** Adds the variables for a limit in bytes. */
+  public static void addTo(Map<String, String> environment, List<String> argv, long memory) {
     environment.putIfAbsent("GOMEMLIMIT", Long.toString(memory / 10 * 9));
     if (argv.stream().noneMatch(word -> word.startsWith(JvmOptions.MAX_RAM))) {
       for (String option : JvmOptions.forMemory(memory)) {
