@@ -32,6 +32,9 @@ sealed interface Entry {
   /** Something outside had changed a path since a command did. */
   record Foreign(String path) implements Earlier {}
 
+  /** What follows is from one scan of the tree. Its ids mean nothing in any other scan. */
+  record Scanned() implements Earlier {}
+
   /** The first entry: where the commands ran, and what is tracked. */
   record Header(String directory, List<String> folders) implements Entry {}
 

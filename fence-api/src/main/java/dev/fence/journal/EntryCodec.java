@@ -63,6 +63,8 @@ final class EntryCodec {
     } else if (entry instanceof Entry.Watching watching) {
       begin(out, 'W', "");
       out.writeBoolean(watching.on());
+    } else if (entry instanceof Entry.Scanned) {
+      begin(out, 'V', "");
     } else {
       begin(out, 'U', "");
     }
@@ -85,6 +87,7 @@ final class EntryCodec {
       case 'B' -> new Entry.Baseline(text, readSaved(in), readText(in));
       case 'W' -> new Entry.Watching(in.readBoolean());
       case 'U' -> new Entry.Undoing();
+      case 'V' -> new Entry.Scanned();
       default -> throw new IOException("it has an entry of an unknown kind");
     };
   }

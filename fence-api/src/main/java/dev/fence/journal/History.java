@@ -102,7 +102,7 @@ final class History {
     return names;
   }
 
-  private static Entry.Earlier renumbered(Entry.Earlier entry, Map<FileId, FileId> ids) {
+  static Entry.Earlier renumbered(Entry.Earlier entry, Map<FileId, FileId> ids) {
     if (entry instanceof Entry.Name name && name.was() != null) {
       return new Entry.Name(name.path(), renumbered(name.was(), ids));
     } else if (entry instanceof Entry.Altered altered) {

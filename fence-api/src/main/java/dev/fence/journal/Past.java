@@ -43,7 +43,7 @@ final class Past {
     this.ledger = ledger;
     Map<String, Entry.Name> names = new HashMap<>();
     List<Entry.Earlier> earlier = ledger.history.earlier;
-    for (Entry entry : earlier.subList(position, earlier.size())) {
+    for (Entry entry : Scans.tellFilesApart(earlier.subList(position, earlier.size()))) {
       if (entry instanceof Entry.Name name) {
         names.putIfAbsent(name.path(), name);
       } else if (entry instanceof Entry.Altered change) {

@@ -1,6 +1,7 @@
 package dev.fence.journal;
 
 import dev.fence.journal.Entry.Saved;
+import dev.fence.spi.Disk.FileId;
 import dev.fence.spi.Disk.Status;
 import dev.fence.text.PathText;
 import java.io.IOException;
@@ -55,10 +56,29 @@ final class Snapshot {
             changed.add(path);
           }
         });
-    if (history.watching) {
-      changed.forEach(path -> record(path, history.baseline.get(path)));
+    if (history.watching && !changed.isEmpty()) {
+      ledger.add(new Entry.Scanned());
+      withOtherNames(changed).forEach(path -> record(path, history.baseline.get(path)));
     }
     return changed;
+  }
+
+  /** Only names that are recorded together come back as one file. */
+  private Set<String> withOtherNames(Set<String> changed) {
+    Map<FileId, Set<String>> linked = new HashMap<>();
+    for (Entry.Baseline known : ledger.history.baseline.values()) {
+      Status was = known.was() == null ? null : known.was().status();
+      if (was != null && !was.isFolder() && was.links() > 1) {
+        linked.computeIfAbsent(was.id(), id -> new TreeSet<>()).add(known.path());
+      }
+    }
+    Set<String> all = new TreeSet<>(changed);
+    for (Set<String> names : linked.values()) {
+      if (names.stream().anyMatch(changed::contains)) {
+        all.addAll(names);
+      }
+    }
+    return all;
   }
 
   private Map<String, Status> scan() throws IOException {

@@ -1,10 +1,13 @@
 package dev.fence.journal;
 
 import static java.nio.file.StandardOpenOption.APPEND;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fence.spi.ChangeObserver.Operation;
 import dev.fence.spi.Disk;
+import dev.fence.spi.Disk.FileId;
 import dev.fence.spi.Disk.Status;
 import dev.fence.spi.PortableDisk;
 import java.io.IOException;
@@ -16,6 +19,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -44,6 +48,7 @@ class JournalTest {
     private static final long serialVersionUID = 1L;
   }
 
+  private final Map<FileId, FileId> reusedIds = new HashMap<>();
   private Path root;
   private Path work;
   private int changesToLive = Integer.MAX_VALUE;
@@ -72,6 +77,9 @@ class JournalTest {
               }
               try {
                 Object result = method.invoke(real, args);
+                if (result instanceof Status s) {
+                  result = s.withId(reusedIds.getOrDefault(s.id(), s.id()));
+                }
                 return result instanceof Status s && setting != Setting.SNAPSHOT
                     ? lasting(s)
                     : result;
@@ -197,6 +205,55 @@ class JournalTest {
     try (StoredJournal journal = stored(setting)) {
       assertThat(journal.changes()).isEmpty();
     }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aFileWithTheInodeNumberOfARemovedOneIsAnotherFile(Setting setting) throws IOException {
+    Path old = Files.writeString(work.resolve("old"), "old");
+    Path young = work.resolve("young");
+    FileId freed = idOf(old);
+    // The open file keeps the real disk from handing out the number a second time.
+    try (var held = Files.newInputStream(old);
+        Journal journal = journal(setting, false)) {
+      Journal.Run first = journal.begin();
+      call(setting, first, Operation.WRITE, old, () -> Files.writeString(old, "edited"));
+      call(setting, first, Operation.REMOVE, old, () -> Files.deleteIfExists(old));
+      first.end();
+      reusedIds.put(idOf(Files.writeString(young, "young")), freed);
+      Journal.Run second = journal.begin();
+      call(setting, second, Operation.WRITE, young, () -> Files.writeString(young, "edited"));
+      second.end();
+
+      journal.rollback(journal.beginning(), false);
+      assertThat(held).hasContent("edited");
+    }
+    assertThat(old).hasContent("old");
+    assertThat(young).hasContent("young");
+    assertThat(idOf(young)).isNotEqualTo(idOf(old));
+  }
+
+  @Test
+  void aSnapshotKeepsAHardLinkWhoseFolderWasMoved() throws IOException {
+    Path folder = Files.createDirectory(work.resolve("folder"));
+    Path inner = Files.writeString(folder.resolve("inner"), "1");
+    Path outer = Files.createLink(work.resolve("outer"), inner);
+    try (Journal journal = journal(Setting.SNAPSHOT, false)) {
+      Journal.Run run = journal.begin();
+      Files.move(folder, work.resolve("moved"));
+      assertThat(run.endWithChanges()).noneMatch(change -> change.path().equals(outer.toString()));
+      journal.rollback(journal.beginning(), false);
+    }
+    assertThat(idOf(inner)).isEqualTo(idOf(outer));
+  }
+
+  private static FileId idOf(Path path) throws IOException {
+    return requireNonNull(new PortableDisk().status(path.toString())).id();
+  }
+
+  private static void call(
+      Setting setting, Journal.Run run, Operation operation, Path path, RandomChanges.Call call) {
+    RandomChanges.call(setting == Setting.SNAPSHOT ? null : run, operation, path, null, call);
   }
 
   @Test

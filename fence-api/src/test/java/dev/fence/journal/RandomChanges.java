@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Changes a small tree at random, and announces each change as the broker would. */
 final class RandomChanges {
-  private interface Call {
+  interface Call {
     Object make() throws IOException;
   }
 
@@ -73,7 +73,7 @@ final class RandomChanges {
     }
   }
 
-  private static void call(
+  static void call(
       @Nullable ChangeObserver observer,
       Operation operation,
       Path path,
