@@ -339,6 +339,18 @@
         <spotless.check.skip>true</spotless.check.skip>
       </properties>
     </profile>
+    <!-- Tests compare real paths, and the usual temp folder of macOS lies behind a symlink. -->
+    <profile>
+      <id>macos</id>
+      <activation>
+        <os>
+          <family>mac</family>
+        </os>
+      </activation>
+      <properties>
+        <argLine>-Djava.io.tmpdir=/private/tmp</argLine>
+      </properties>
+    </profile>
     <!-- Adds sources and Javadoc jars, and the launcher for every architecture. -->
     <profile>
       <id>release</id>

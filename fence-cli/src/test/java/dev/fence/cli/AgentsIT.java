@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** The agents' templates and a private home, in a real home that the test owns. */
 class AgentsIT extends EndToEnd {
@@ -24,6 +26,7 @@ class AgentsIT extends EndToEnd {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "on macOS the protections hold in a private home")
   void aPrivateHomeKeepsToolchainsAndIdentityAndReplacesATemplatesGrants() throws Exception {
     write(
         home.resolve(".gitconfig"),

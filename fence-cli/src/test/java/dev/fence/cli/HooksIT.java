@@ -74,8 +74,8 @@ class HooksIT extends EndToEnd {
     String write =
         "{\"agent_action_name\":\"pre_write_code\",\"tool_info\":{\"file_path\":\"%s\"}}";
     hook(write.formatted("a"), "--windsurf-hook", "-t", "code").exits(0);
-    assertThat(hook(write.formatted("/var/a"), "--windsurf-hook", "-t", "code").exits(2).err())
-        .contains("writing \"/var/a\"");
+    assertThat(hook(write.formatted("/usr/a"), "--windsurf-hook", "-t", "code").exits(2).err())
+        .contains("writing \"/usr/a\"");
   }
 
   @Test

@@ -8,6 +8,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 class PolicyIT extends EndToEnd {
   private static String allowing(String host) {
@@ -96,6 +98,7 @@ class PolicyIT extends EndToEnd {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "the bash of macOS is too old")
   void bashCompletesTemplateNames() throws Exception {
     String script =
         """

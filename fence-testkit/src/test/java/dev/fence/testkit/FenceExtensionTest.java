@@ -22,6 +22,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -119,6 +121,7 @@ class FenceExtensionTest {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "macOS does not see the arguments of each exec")
   void assertionsOnFilesAndCommands(Sandbox sandbox) throws IOException {
     Files.writeString(workspace.resolve("secret"), "x");
     Path link = Files.createSymbolicLink(workspace.resolve("link"), workspace);
@@ -139,6 +142,7 @@ class FenceExtensionTest {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "macOS logs no host of a direct attempt")
   void assertionsOnTheNetworkAndLimits(Sandbox sandbox) throws IOException {
     try (ServerSocket decoy = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
       int port = decoy.getLocalPort();

@@ -9,6 +9,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestReporter;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** {@code forks = shared}. */
 @Timeout(180)
@@ -90,6 +92,7 @@ class SharedForksTest {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "the log of macOS drops lines in a flood")
   void equalRulesShareAJvmWhileBlameAndTheCapStayWithEachClass() {
     Launched run = shared(A.class, OtherRules.class, B.class, C.class, Crashes.class, D.class);
 

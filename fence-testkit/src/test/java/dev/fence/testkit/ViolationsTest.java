@@ -23,6 +23,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -118,7 +120,9 @@ class ViolationsTest {
                     .hasMessageContaining("@Sandboxed(allowWrite = \"" + OUTSIDE + "\")"));
     assertThat(failures.get("throwsIt")).hasCauseInstanceOf(IOException.class);
     assertThat(failures.get("reads")).hasMessageContainingAll("allowRead", "secret").hasNoCause();
-    assertThat(failures.get("runs")).hasMessageContaining("touch forbidden");
+    // On macOS it may be only the write that is refused.
+    assertThat(failures.get("runs"))
+        .hasMessageContaining(OS.LINUX.isCurrentOs() ? "touch forbidden" : "forbidden");
     assertThat(OUTSIDE).doesNotExist();
   }
 
@@ -266,6 +270,7 @@ class ViolationsTest {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "macOS logs no host of a direct attempt")
   void oneSettingTakesASuiteOfflineAndAnAnnotationGrantsAnException(@TempDir Path folder)
       throws IOException {
     Path policy = Files.writeString(folder.resolve("suite.json"), "{}", UTF_8);
@@ -304,6 +309,9 @@ class ViolationsTest {
   }
 
   @Test
+  @EnabledOnOs(
+      value = OS.LINUX,
+      disabledReason = "on macOS a JVM must be able to read its directory")
   void aPolicyThatHidesTheClassPathAndTempFolderStillRunsTests(@TempDir Path folder)
       throws IOException {
     Path policy =

@@ -42,7 +42,10 @@ final class BuiltInProtectionsTest extends Conformance {
 
     EXAMPLES.forEach(
         (name, path) -> {
-          assertThat(result.toString()).contains(name);
+          // On macOS it is the folder above an absent file that is refused.
+          if (present || TestHost.isLinux()) {
+            assertThat(result.toString()).contains(name);
+          }
           if (present && place.equals(".")) {
             Acts.of(plant.apply(path)).allowedIn(writable().allowProtected(name));
           }

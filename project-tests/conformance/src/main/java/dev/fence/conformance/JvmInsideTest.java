@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
 import dev.fence.Result;
+import dev.fence.Sandbox;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -41,7 +42,9 @@ final class JvmInsideTest extends Conformance {
   void javaStartsUnderDefaultDenyRead() {
     Path java = Path.of(System.getProperty("java.home"), "bin", "java");
 
-    Result result = sandbox().defaultDenyRead().run(java.toString(), "-version");
+    // On macOS, getcwd opens the directory.
+    Sandbox.Builder builder = TestHost.isLinux() ? sandbox() : sandbox().allowRead(work);
+    Result result = builder.defaultDenyRead().run(java.toString(), "-version");
 
     succeeds(result);
     assertThat(result.stderr())

@@ -7,11 +7,14 @@ import dev.fence.Sandbox;
 import dev.fence.Session;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 class PrivateHomeTest extends Conformance {
   private final Path own = root.resolve("own");
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "on macOS the protections hold in a private home")
   void itIsKeptAndItsSettingsStayWritable() {
     for (int run = 0; run < 2; run++) {
       succeeds(

@@ -89,7 +89,12 @@ final class ReadRulesTest extends Conformance {
 
   @Test
   void hiddenProgramCannotBeRunByADescendant() throws Exception {
-    Files.copy(Path.of("/bin/sh").toRealPath(), folder(work.resolve("bin")).resolve("hidden"));
+    if (TestHost.isLinux()) {
+      Files.copy(Path.of("/bin/sh").toRealPath(), folder(work.resolve("bin")).resolve("hidden"));
+    } else {
+      // macOS may kill a copy of a system program.
+      script(work.resolve("bin/hidden"), "echo ran");
+    }
     Command run = sh("bin/hidden -c 'echo ran'");
 
     fails(writable().denyRead("bin").run(run));

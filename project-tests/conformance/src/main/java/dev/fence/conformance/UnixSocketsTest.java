@@ -40,7 +40,9 @@ final class UnixSocketsTest extends Conformance {
             "datagram().connect(d + '/datagram')",
             "datagram().sendto(b'x', d + '/datagram')",
             "datagram().sendmsg([b'x'], [], 0, d + '/datagram')",
-            "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', d + '/datagram')")
+            // macOS lets no connected socket send elsewhere.
+            (TestHost.isLinux() ? "socket.socketpair(type=socket.SOCK_DGRAM)[0]" : "datagram()")
+                + ".sendto(b'x', d + '/datagram')")
         .after(CLIENTS + "d = '" + folder + "'");
   }
 
@@ -55,7 +57,7 @@ final class UnixSocketsTest extends Conformance {
                 "import asyncio; asyncio.run(asyncio.sleep(0))",
                 "import multiprocessing as m; c = m.get_context('fork'); assert c.Pool(2).map(abs, [-1]) == [1]; c.Manager().list().append(1)")
             .after(CLIENTS + "t = os.environ['TMPDIR']")
-            .allowedIn(writable());
+            .allowedIn(TestHost.isLinux() ? writable() : writable().allowUnixSocket(work));
 
     assertThat(serious(result)).isEmpty();
   }

@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -40,6 +41,7 @@ final class ViolationsTest extends Conformance {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "macOS logs a denial before other errors")
   void whatWouldFailAnywayIsNoViolation() {
     String script =
         "mkdir -p \"$PWD\" /usr/bin; mkdir /usr; rm -f absent; cat absent; test -w /etc; true";
@@ -57,6 +59,7 @@ final class ViolationsTest extends Conformance {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "the log of macOS drops lines in a flood")
   void repeatsAreCountedAndTheListIsBounded() {
     String flood =
         """
@@ -83,6 +86,7 @@ final class ViolationsTest extends Conformance {
             .refusedIn(sandbox().ignoreViolations("*.tmp", outside.toString()));
 
     assertThat(result.violations())
+        .filteredOn(violation -> TestHost.isLinux() || violation.target().startsWith("" + root))
         .extracting(
             violation -> work.relativize(Path.of(violation.target())) + " " + violation.harmless())
         .containsExactly("__pycache__ true", "wanted false");
@@ -104,7 +108,7 @@ final class ViolationsTest extends Conformance {
     CompletableFuture<Violation> heard = new CompletableFuture<>();
 
     SandboxedProcess process =
-        start(sandbox().onViolation(heard::complete), sh("touch early; read go"));
+        start(sandbox().onViolation(withoutRoutine(heard::complete)), sh("touch early; read go"));
 
     assertThat(heard.get().target()).isEqualTo(work + "/early");
     assertThat(process.isAlive()).isTrue();
@@ -122,7 +126,7 @@ final class ViolationsTest extends Conformance {
                 violation -> {
                   throw new IllegalStateException("released: " + release.join());
                 })
-            .onViolation(violation -> heard.add(violation.target()));
+            .onViolation(withoutRoutine(violation -> heard.add(violation.target())));
 
     SandboxedProcess process = start(builder, sh("mkdir a b"));
 
@@ -167,5 +171,14 @@ final class ViolationsTest extends Conformance {
   void programThatHidesItsMemoryIsStillServed() {
     // PR_SET_DUMPABLE, as ssh-agent calls it
     Acts.of("write('allowed')").after("checked(libc.prctl(4, 0, 0, 0, 0))").allowedIn(writable());
+  }
+
+  /** On macOS every program starts with a few harmless denials. */
+  private static Consumer<Violation> withoutRoutine(Consumer<Violation> listener) {
+    return violation -> {
+      if (TestHost.isLinux() || !violation.harmless()) {
+        listener.accept(violation);
+      }
+    };
   }
 }

@@ -239,6 +239,6 @@ final class WriteRulesTest extends Conformance {
 
     boolean limited = TestHost.usesLandlock() && TestHost.landlockAbi() == 1;
     assertThat(move.outcomes(result)).containsValue(limited ? "EXDEV" : "ok");
-    assertThat(result.violations()).hasSize(limited ? 1 : 0);
+    assertThat(TestHost.isLinux() ? result.violations() : serious(result)).hasSize(limited ? 1 : 0);
   }
 }
