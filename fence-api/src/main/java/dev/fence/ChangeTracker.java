@@ -4,6 +4,7 @@ import dev.fence.journal.Journal;
 import dev.fence.journal.JournalStore;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
+import dev.fence.policy.Verdict;
 import dev.fence.rules.Limits;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.FileRules;
@@ -19,6 +20,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -153,6 +155,10 @@ final class ChangeTracker implements AutoCloseable {
         .with(Key.DENY_READ, store)
         .with(Key.DENY_WRITE, store)
         .with(Key.QUIET_READS, quiet);
+  }
+
+  Optional<String> remedyFor(Verdict refusal) {
+    return Journal.remedyFor(refusal, Glob.escape(journal.store()));
   }
 
   static SandboxException notTracked() {

@@ -83,7 +83,7 @@ final class LaunchFactory {
     rules =
         withOwnFolders(
             whole -> resolve(whole, options.directory(), options.waived(), backend.tempSpace()));
-    remedies = new Remedies(rules, options.remedyStyle());
+    remedies = new Remedies(rules, options.remedyStyle(), options.tracker());
   }
 
   private static Policy withTrustStores(Policy policy, Interception http) {
@@ -121,7 +121,7 @@ final class LaunchFactory {
         withOwnFolders(
             whole ->
                 before.rules.extendedTo(withPrivateHome(whole.settings(), around), filesOf(whole)));
-    remedies = new Remedies(rules, options.remedyStyle());
+    remedies = new Remedies(rules, options.remedyStyle(), options.tracker());
   }
 
   /** Returns this for another policy. The grants that both have stay where they first led. */

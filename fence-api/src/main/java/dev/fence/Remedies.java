@@ -28,9 +28,11 @@ import org.jspecify.annotations.Nullable;
 final class Remedies {
   private final Rules rules;
   private final RemedyStyle style;
+  private final @Nullable ChangeTracker tracker;
   private @Nullable Suggestions suggestions;
 
-  Remedies(Rules rules, RemedyStyle style) {
+  Remedies(Rules rules, RemedyStyle style, @Nullable ChangeTracker tracker) {
+    this.tracker = tracker;
     this.rules = rules;
     this.style = style;
   }
@@ -65,6 +67,10 @@ final class Remedies {
   }
 
   private String of(Violation.Kind kind, String operation, String target, Verdict verdict) {
+    String forJournal = tracker == null ? null : tracker.remedyFor(verdict).orElse(null);
+    if (forJournal != null) {
+      return forJournal;
+    }
     if (verdict.explicit()) {
       // A test cannot narrow the rules of its suite.
       boolean exception =

@@ -34,7 +34,7 @@ final class RemediesTest {
   }
 
   private String remedy(RemedyStyle style, Kind kind, String operation, String target) {
-    return new Remedies(rules, style)
+    return new Remedies(rules, style, null)
         .later(kind, operation, target.replace("~", "" + home), Verdict.notGranted("none", ""))
         .get();
   }

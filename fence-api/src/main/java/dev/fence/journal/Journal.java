@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -112,6 +113,16 @@ public final class Journal implements AutoCloseable {
   /** Returns the folder that commands must not reach. */
   public String store() {
     return store.path();
+  }
+
+  /** Returns the remedy if a refusal is by the rules that hide the store, which no user wrote. */
+  public static Optional<String> remedyFor(Verdict refusal, String storePattern) {
+    String place = "(" + storePattern + ")";
+    return List.of("denyRead" + place, "denyWrite" + place).contains(refusal.rule())
+        ? Optional.of(
+            "keep the command out of that folder, which holds the journals of changes, or move"
+                + " them with journalFolder or --journal-folder")
+        : Optional.empty();
   }
 
   /** Returns the moment at which the journal began. */

@@ -5,6 +5,12 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fence.policy.Key;
+import dev.fence.rules.CheckedSettings;
+import dev.fence.rules.file.FileRules;
+import dev.fence.rules.file.Glob;
+import dev.fence.rules.file.PathContext;
+import dev.fence.rules.file.RealPath;
 import dev.fence.spi.ChangeObserver.Operation;
 import dev.fence.spi.Disk;
 import dev.fence.spi.Disk.FileId;
@@ -277,6 +283,24 @@ class JournalTest {
     }
     assertThat(ours).hasContent("1");
     assertThat(theirs).hasContent("22");
+  }
+
+  @Test
+  void onlyTheRulesThatHideTheStoreGetTheRemedyOfTheJournal() {
+    try (Journal journal = journal(Setting.BESIDE, false)) {
+      List<String> denied = List.of(Glob.escape(journal.store()), work.toString());
+      FileRules rules =
+          new FileRules(
+              CheckedSettings.EMPTY.with(Key.DENY_READ, denied),
+              new PathContext("" + work, "" + root, List.of(), PathContext.TempSpace.PRIVATE));
+
+      assertThat(
+              Journal.remedyFor(
+                  rules.checkRead(RealPath.plain(journal.store() + "/log")), denied.get(0)))
+          .hasValueSatisfying(remedy -> assertThat(remedy).contains("--journal-folder"));
+      assertThat(Journal.remedyFor(rules.checkRead(RealPath.plain(work + "/file")), denied.get(0)))
+          .isEmpty();
+    }
   }
 
   @Test
