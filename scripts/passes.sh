@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs several passes of the conformance suite, two at a time, and adds up their results.
+# Runs several passes of the conformance suite, three at a time, and adds up their results.
 
 passed=0 failed=0
 pass_names=()
@@ -13,11 +13,15 @@ unprivileged=()
 # shellcheck disable=SC2034
 ! is_root || unprivileged=(--user nobody)
 
+await_room() {
+  while [ "$(jobs -pr | wc -l)" -ge 3 ]; do sleep 0.2; done
+}
+
 # start_pass NAME COMMAND...
 start_pass() {
   local name=$1
   shift
-  while [ "$(jobs -pr | wc -l)" -ge 2 ]; do sleep 0.2; done
+  await_room
   pass_names+=("$name")
   (
     start=$SECONDS

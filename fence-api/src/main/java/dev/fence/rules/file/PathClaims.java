@@ -3,6 +3,7 @@ package dev.fence.rules.file;
 import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the changes of one sandbox's commands from misleading each other's checks. Without it, a
@@ -23,6 +24,15 @@ public final class PathClaims {
     while (isClaimed(paths, true)) {
       wait();
     }
+    return take(paths);
+  }
+
+  /** Claims a path, or returns null if that would have to wait. */
+  synchronized @Nullable Claim tryClaim(String path) {
+    return isClaimed(List.of(path), true) ? null : take(List.of(path));
+  }
+
+  private Claim take(List<String> paths) {
     claimed.addAll(paths);
     return () -> release(paths);
   }

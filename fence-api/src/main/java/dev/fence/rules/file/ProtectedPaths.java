@@ -271,13 +271,24 @@ public final class ProtectedPaths {
     }
     for (String candidate : candidates) {
       String path = PathText.child(folder, candidate);
-      BuiltIn builtIn =
-          exists(folder, candidate) ? covering(path, FileRules.Shape.OTHER, null) : null;
+      BuiltIn builtIn = exists(folder, candidate) ? coveringOnceSettled(path) : null;
       if (builtIn != null) {
         found.put(path, builtIn);
       }
     }
     return found;
+  }
+
+  /**
+   * A file that a command is putting in its own tree is there a moment before it is known as its.
+   */
+  private @Nullable BuiltIn coveringOnceSettled(String path) {
+    if (!created.contains(path)) {
+      return covering(path, FileRules.Shape.OTHER, null);
+    }
+    try (PathClaims.Claim claim = claims.tryClaim(path)) {
+      return claim == null ? null : covering(path, FileRules.Shape.OTHER, null);
+    }
   }
 
   private static boolean exists(String folder, String name) {

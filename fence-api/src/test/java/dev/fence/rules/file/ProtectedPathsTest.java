@@ -87,4 +87,17 @@ class ProtectedPathsTest {
     assertThat(paths.existingIn(bare.toString()))
         .containsOnly(entry(bare + "/hooks", BuiltIn.GIT_HOOKS));
   }
+
+  @Test
+  void aFileThatACommandIsJustPuttingInPlaceIsNotTakenForTheHosts(@TempDir Path work)
+      throws Exception {
+    Path git = Files.createDirectory(work.resolve(".git"));
+    String config = Files.createFile(git.resolve("config")).toString();
+    paths.created().note(git.toString(), path -> true);
+
+    try (PathClaims.Claim renaming = paths.claims().claim(List.of(config))) {
+      assertThat(paths.existingIn(work.toString())).isEmpty();
+    }
+    assertThat(paths.existingIn(work.toString())).containsOnlyKeys(config);
+  }
 }
