@@ -106,6 +106,7 @@
                   <artifact>net.java.dev.jna:jna-platform</artifact>
                   <includes>
                     <include>com/sun/jna/platform/linux/*</include>
+                    <include>com/sun/jna/platform/mac/SystemB*</include>
                     <include>com/sun/jna/platform/unix/LibC*</include>
                     <include>com/sun/jna/platform/unix/Re*</include>
                   </includes>

@@ -24,5 +24,18 @@
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna-platform</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.fence</groupId>
+      <artifactId>fence-http</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

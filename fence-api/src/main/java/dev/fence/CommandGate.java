@@ -46,6 +46,10 @@ final class CommandGate implements ExecJudge {
   private final CommandEvents events;
   private final Map<Question, CompletableFuture<Verdict>> answers = new LinkedHashMap<>();
   private @Nullable Verdict beforeLaunch;
+
+  /** Where the first exec may go unseen, the answer before launch is only for this rule. */
+  private @Nullable String askedRule;
+
   private final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
   CommandGate(Supplier<Rules> rules, @Nullable Asking asking, CommandEvents events) {
@@ -82,6 +86,7 @@ final class CommandGate implements ExecJudge {
     }
     synchronized (this) {
       beforeLaunch = answer;
+      askedRule = seesExecs ? null : ruling.verdict().rule();
     }
     return answer.allowed()
         ? Optional.empty()
@@ -134,7 +139,7 @@ final class CommandGate implements ExecJudge {
       answers.values().removeIf(CompletableFuture::isDone);
     }
     CompletableFuture<Verdict> answer =
-        beforeLaunch != null
+        beforeLaunch != null && (askedRule == null || askedRule.equals(unanswered.rule()))
             ? CompletableFuture.completedFuture(beforeLaunch)
             : CompletableFuture.supplyAsync(() -> askOrRefuse(argv, unanswered), Background::run);
     beforeLaunch = null; // It was about the first exec.

@@ -160,7 +160,8 @@ public final class Result {
 
   /**
    * Returns the peak memory in bytes: of the whole tree under a memory limit, otherwise of its
-   * largest process. It is 0 on macOS.
+   * largest process. On macOS it is sampled from the whole tree, and may be 0 for a very short
+   * command.
    */
   public long peakMemory() {
     return exit.peakMemory();

@@ -1,26 +1,21 @@
 package dev.fence.macos;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.fence.macos.SearchPath.shellWord;
 
 import dev.fence.spi.Egress;
 import dev.fence.spi.Launch;
 import dev.fence.text.PathText;
 import dev.fence.text.Text;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Points a command at its temp folder and its proxy. Nothing here confines it. */
 final class ChildEnvironment {
   private static final String JAVA_OPTIONS = "JAVA_TOOL_OPTIONS";
-  private static final String DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
   private static final List<String> SSH_PROGRAMS = List.of("ssh", "scp", "sftp");
 
   private final Launch launch;
@@ -58,7 +53,7 @@ final class ChildEnvironment {
     String options = javaOptions(temp) + " " + given.getOrDefault(JAVA_OPTIONS, "");
     added.put(JAVA_OPTIONS, options.strip());
     if (wrapsSsh()) {
-      added.put("PATH", scratch.programs() + ":" + searchPath());
+      added.put("PATH", searchPath().after(scratch.programs()));
     }
     return added;
   }
@@ -112,12 +107,10 @@ final class ChildEnvironment {
   /** OpenSSH reads no proxy variable, so scripts of the same names lead its programs there. */
   void writeSshWrappers() throws IOException {
     for (String name : wrapsSsh() ? SSH_PROGRAMS : List.<String>of()) {
-      Optional<String> real = onSearchPath(name);
+      Optional<String> real = searchPath().find(name);
       if (real.isPresent()) {
-        Path wrapper = PathText.toPath(PathText.child(scratch.programs(), name));
         String line = "exec " + shellWord(real.get()) + " -o " + shellWord(sshOption()) + " \"$@\"";
-        Files.writeString(wrapper, "#!/bin/sh\n" + line + "\n", UTF_8);
-        Files.setPosixFilePermissions(wrapper, PosixFilePermissions.fromString("r-x------"));
+        SearchPath.writeScript(PathText.child(scratch.programs(), name), line);
       }
     }
   }
@@ -130,20 +123,7 @@ final class ChildEnvironment {
     return "ProxyCommand=/usr/bin/nc -X 5 -x 127.0.0.1:" + proxy.get(1) + " %h %p";
   }
 
-  private String searchPath() {
-    return launch.environment().getOrDefault("PATH", DEFAULT_PATH);
-  }
-
-  private Optional<String> onSearchPath(String name) {
-    return Stream.of(searchPath().split(":"))
-        .filter(folder -> folder.startsWith("/"))
-        .map(folder -> PathText.child(folder, name))
-        .filter(path -> Files.isExecutable(PathText.toPath(path)))
-        .filter(path -> Files.isRegularFile(PathText.toPath(path)))
-        .findFirst();
-  }
-
-  private static String shellWord(String text) {
-    return "'" + text.replace("'", "'\\''") + "'";
+  private SearchPath searchPath() {
+    return new SearchPath(launch.environment(), launch.directory());
   }
 }

@@ -83,6 +83,11 @@ record CommandFolder(String root, String id, String tempId) {
     return own() + "/control";
   }
 
+  /** Returns where the {@link CommandShims} ask. */
+  String shimSocket() {
+    return own() + "/ask";
+  }
+
   /** Returns what marks the command's denials in the system log. */
   String tag() {
     return "fence:" + id;

@@ -63,5 +63,6 @@ final class NetworkSection {
     profile.allow(CONNECT, PathFilters.granted(files.socketGrants()));
     profile.deny(LISTEN + " " + CONNECT, scratch.ofEveryCommand());
     profile.allow(LISTEN + " " + CONNECT, temp);
+    profile.allow(CONNECT, PathFilters.exactly(List.of(scratch.shimSocket())));
   }
 }

@@ -23,7 +23,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Confines commands with {@code sandbox-exec} and a profile that denies by default. */
@@ -33,7 +35,7 @@ public final class SeatbeltBackend implements Backend {
 
   /** Apart, so that other systems never load it. */
   private static final class ThisMac {
-    static final Trials TRIALS = new Trials(Tools.MAC_OS);
+    static final Trials TRIALS = new Trials(Tools.MAC_OS, () -> new LibprocTable());
   }
 
   private final Supplier<Trials> trials;
@@ -77,7 +79,10 @@ public final class SeatbeltBackend implements Backend {
   @Override
   public Map<Protection, ProtectionStatus> enforcement(Rules rules) {
     boolean reports = rules.wants(Protection.VIOLATION_REPORTS);
-    return SeatbeltEnforcement.of(rules, reports ? trials.get().logProblem() : Optional.empty());
+    Map<Protection, ProtectionStatus> holds =
+        SeatbeltEnforcement.of(rules, reports ? trials.get().logProblem() : Optional.empty());
+    MeasuredLimits.ruleOutUnlessMeasurable(rules, trials.get().processes(), holds);
+    return holds;
   }
 
   @Override
@@ -142,7 +147,8 @@ public final class SeatbeltBackend implements Backend {
                   folder,
                   expose(opening, cleanup),
                   fixed ? startProxy(opening, cleanup) : List.of(),
-                  HostListeners.find(trials.get().tools(), opening.rules())),
+                  HostListeners.find(trials.get().tools(), opening.rules()),
+                  cleanup.add(new MeasuredLimits(opening, true, trials.get().processes()))),
               (launch, shared) -> orCleanUp(own -> start(launch, shared, own)),
               cleanup);
         });
@@ -208,10 +214,18 @@ public final class SeatbeltBackend implements Backend {
     String profile = Profile.of(rules, surveyor.survey(), scratch, ports).source();
     List<String> argv = new ArrayList<>(List.of(tools.sandboxExec(), "-p", profile));
     argv.addAll(environment.argv());
-    Launcher launcher =
-        Launcher.start(plan(launch, argv, environment, session != null), launch.stdio(), scratch);
+    MeasuredLimits limits =
+        session == null
+            ? cleanup.add(new MeasuredLimits(launch, false, trials.get().processes()))
+            : session.limits();
+    Function<Launcher, UnaryOperator<Running.Exit>> measured = limits.admit();
+    Launcher.Plan plan = plan(launch, argv, environment, session != null);
+    limits.addHints(plan.environment(), launch.argv());
+    CommandShims.install(launch, scratch, plan.environment(), cleanup);
+    Launcher launcher = Launcher.start(plan, launch.stdio(), scratch);
     cleanup.add(surveyor::recordNewFolders);
-    return new SeatbeltCommand(tools, launcher, exposed, session != null, catchUp, cleanup);
+    return new SeatbeltCommand(
+        tools, launcher, measured.apply(launcher), exposed, session != null, catchUp, cleanup);
   }
 
   private static Launcher.Plan plan(

@@ -30,6 +30,7 @@ final class SeatbeltCommand implements Running {
   SeatbeltCommand(
       Tools tools,
       Launcher launcher,
+      UnaryOperator<Exit> explainer,
       Map<Integer, InetSocketAddress> exposed,
       boolean inSession,
       Runnable catchUp,
@@ -46,10 +47,14 @@ final class SeatbeltCommand implements Running {
     stdout = outflow.apply(launcher.process().getInputStream());
     stderr = outflow.apply(launcher.process().getErrorStream());
     jobsExit =
-        launcher.exit().whenCompleteAsync((ended, never) -> cleanup.close(), Background::run);
+        launcher
+            .exit()
+            .thenApply(explainer)
+            .whenCompleteAsync((ended, never) -> cleanup.close(), Background::run);
     exit =
         launcher
             .exitBeforeJobs()
+            .thenApply(explainer)
             .whenCompleteAsync((ended, never) -> catchUp.run(), Background::run)
             .applyToEither(jobsExit, ended -> ended);
   }

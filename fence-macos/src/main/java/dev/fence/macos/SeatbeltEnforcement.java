@@ -48,11 +48,8 @@ final class SeatbeltEnforcement {
                 .map(why -> "the proxy only; what the kernel refuses is not reported, since " + why)
                 .orElse("the proxy, and the system log, which drops lines in a flood")));
     Limits limits = rules.limits();
-    holds.put(Protection.MEMORY_LIMIT, unheld(Key.MEMORY, limits.memory() > 0));
-    holds.put(Protection.PROCESS_LIMIT, unheld(Key.PROCESSES, limits.processes() > 0));
-    holds.put(Protection.CPU_LIMIT, unheld(Key.CPUS, limits.cpus() > 0));
+    holds.putAll(MeasuredLimits.holds(limits));
     holds.put(Protection.DISK_LIMIT, unheld(Key.DISK, limits.disk() > 0));
-    holds.put(Protection.CPU_TIME_LIMIT, unheld(Key.CPU_TIME, !limits.cpuTime().isZero()));
     holds.put(
         Protection.FILE_SIZE_LIMIT,
         limits.fileSize() > 0
@@ -87,8 +84,9 @@ final class SeatbeltEnforcement {
         ? ProtectionStatus.kernel("the policy has no command rule")
         : new ProtectionStatus(
             Enforcement.Level.BEFORE_LAUNCH,
-            "the command line given is checked; of what it starts, only programs that are denied"
-                + " whole are refused");
+            "the command line given is checked; of what it starts, programs that are denied whole are"
+                + " refused, and the other rules are a guard rail of shims on PATH, which a program's"
+                + " own path gets around");
   }
 
   private static ProtectionStatus unheld(Key limit, boolean set) {

@@ -20,7 +20,7 @@ import java.util.function.Function;
 
 /**
  * A session as far as Seatbelt allows one. Each command has a profile of its own. They have the
- * temp folder and the exposed ports in common, and their jobs live on.
+ * temp folder, the limits and the exposed ports in common, and their jobs live on.
  */
 final class SeatbeltSession implements OpenSession {
   /**
@@ -33,7 +33,8 @@ final class SeatbeltSession implements OpenSession {
       CommandFolder folder,
       Map<Integer, InetSocketAddress> exposed,
       List<Integer> proxy,
-      Optional<List<Integer>> hostListeners) {}
+      Optional<List<Integer>> hostListeners,
+      MeasuredLimits limits) {}
 
   private final Shared shared;
   private final BiFunction<Launch, Shared, Running> starter;

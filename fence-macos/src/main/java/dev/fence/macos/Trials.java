@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out by trying, once, what works on this host. Thread-safe. */
@@ -38,14 +39,20 @@ final class Trials {
   private record Outcome(int code, String output) {}
 
   private final Tools tools;
+  private final ProcessTableSource processes;
   private final Set<FileRules> accepted =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
   private @Nullable String tempRoot;
   private @Nullable String launchProblem;
   private @Nullable String logProblem;
 
-  Trials(Tools tools) {
+  Trials(Tools tools, Supplier<ProcessTable> processes) {
     this.tools = tools;
+    this.processes = new ProcessTableSource(processes);
+  }
+
+  ProcessTableSource processes() {
+    return processes;
   }
 
   Tools tools() {

@@ -52,7 +52,8 @@ public final class StandInBackend implements Backend {
                 folder + "/log",
                 folder + "/getconf",
                 lsof,
-                folder + "/netstat"));
+                folder + "/netstat"),
+            System.getProperty("os.name").startsWith("Mac") ? LibprocTable::new : ProcfsTable::new);
     return current;
   }
 

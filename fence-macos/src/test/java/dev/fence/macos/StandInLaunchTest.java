@@ -357,8 +357,6 @@ class StandInLaunchTest {
       assertThat(sandbox.enforcement().level(Protection.COMMANDS))
           .isEqualTo(Enforcement.Level.BEFORE_LAUNCH);
     }
-    assertThatThrownBy(() -> quiet().limitMemory(1 << 30).limitProcesses(9).limitCpus(1).build())
-        .hasMessageContainingAll("limits.memory", "limits.processes", "limits.cpus");
   }
 
   @Test

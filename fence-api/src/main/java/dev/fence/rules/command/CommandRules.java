@@ -5,6 +5,8 @@ import dev.fence.policy.Settings;
 import dev.fence.policy.Verdict;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which programs may run, and what {@code ssh} may do. Immutable. */
@@ -66,6 +68,18 @@ public final class CommandRules {
    */
   public List<String> deniedPrograms() {
     return denials.wholePrograms();
+  }
+
+  /** Returns the base names of the programs that a deny, ask or SSH rule names with no wildcard. */
+  public Set<String> namedPrograms() {
+    Set<String> names = new TreeSet<>(denials.namedPrograms().toList());
+    if (ssh != null && ssh.isActive()) {
+      names.add("ssh");
+    }
+    if (questions != null) {
+      names.addAll(questions.namedPrograms());
+    }
+    return names;
   }
 
   /** Judges a command before launch, seeing through shells and wrappers. */

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Deny rules, and the allow rules that lift them. Immutable. */
 public final class Denials {
@@ -153,6 +154,15 @@ public final class Denials {
       }
     }
     return names.stream().distinct().toList();
+  }
+
+  /** Returns the programs that a rule names without a wildcard, pipelines aside. */
+  Stream<String> namedPrograms() {
+    return denials.stream()
+        .filter(denial -> !denial.rule.isPipeline())
+        .map(denial -> denial.rule.stages().get(0).program())
+        .filter(Wildcard::isLiteral)
+        .map(Wildcard::pattern);
   }
 
   private static boolean overlap(ArgumentPattern first, ArgumentPattern second) {
