@@ -4,6 +4,7 @@ import dev.fence.Limit;
 import dev.fence.limits.CpuThrottle;
 import dev.fence.limits.KernelLimits;
 import dev.fence.limits.LimitJudge;
+import dev.fence.macos.kernel.ProcessTable;
 import dev.fence.rules.Limits;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;

@@ -1,5 +1,6 @@
 package dev.fence.macos;
 
+import dev.fence.macos.kernel.ProcessTable;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

@@ -2,6 +2,7 @@ package dev.fence.macos;
 
 import dev.fence.Protection;
 import dev.fence.SandboxException;
+import dev.fence.macos.kernel.LibprocTable;
 import dev.fence.net.LoopbackProxy;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;

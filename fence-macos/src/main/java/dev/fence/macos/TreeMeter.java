@@ -2,6 +2,7 @@ package dev.fence.macos;
 
 import dev.fence.limits.ProcessMeter;
 import dev.fence.limits.ProcessUsage;
+import dev.fence.macos.kernel.ProcessTable;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,6 +1,7 @@
 package dev.fence.macos;
 
 import dev.fence.SandboxException;
+import dev.fence.macos.kernel.ProcessTable;
 import dev.fence.rules.CheckedSettings;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.FileRules;

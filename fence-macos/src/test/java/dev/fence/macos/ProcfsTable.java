@@ -1,5 +1,6 @@
 package dev.fence.macos;
 
+import dev.fence.macos.kernel.ProcessTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

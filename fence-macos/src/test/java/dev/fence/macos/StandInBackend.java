@@ -2,6 +2,7 @@ package dev.fence.macos;
 
 import dev.fence.Protection;
 import dev.fence.Sandbox;
+import dev.fence.macos.kernel.LibprocTable;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.PathContext;
 import dev.fence.spi.Backend;

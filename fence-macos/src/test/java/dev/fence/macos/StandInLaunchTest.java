@@ -152,7 +152,9 @@ class StandInLaunchTest {
   void destroyRunsTheHandlerEvenFromAnInterruptedThread() throws IOException {
     try (Sandbox sandbox = quiet().build()) {
       SandboxedProcess process =
-          sandbox.start(Command.shell("trap 'echo bye; exit 3' TERM; echo $$; sleep 60 & wait"));
+          sandbox.start(
+              Command.shell(
+                  "trap 'echo bye; exit 3' TERM; echo $$; while :; do sleep 60 & wait; done"));
       BufferedReader output = process.inputReader(UTF_8);
       assertThat(output.readLine()).isEqualTo(Long.toString(process.pid()));
       Thread.currentThread().interrupt();

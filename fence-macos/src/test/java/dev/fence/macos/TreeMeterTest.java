@@ -2,6 +2,7 @@ package dev.fence.macos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence.macos.kernel.ProcessTable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

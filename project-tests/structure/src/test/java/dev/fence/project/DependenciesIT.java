@@ -107,7 +107,7 @@ class DependenciesIT {
     confine("org.yaml..", "dev.fence.cli.hook");
     confine("com.fasterxml.jackson.databind..", "dev.fence.http.har", "dev.fence.config.json");
     confine("org.slf4j..", "dev.fence.task", "dev.fence.cli");
-    confine("com.sun.jna..", "dev.fence.linux.kernel");
+    confine("com.sun.jna..", "dev.fence.linux.kernel", "dev.fence.macos.kernel");
     confine("com.github.difflib..", "dev.fence.journal");
     confine("picocli..", "dev.fence.cli");
     confine("org.junit..", "dev.fence.testkit..");

@@ -1,11 +1,11 @@
-package dev.fence.macos;
+package dev.fence.macos.kernel;
 
 import dev.fence.limits.ProcessUsage;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The host's processes. A method throws {@link IllegalStateException} if it cannot see. */
-interface ProcessTable {
+public interface ProcessTable {
   /**
    * One living process.
    *

@@ -1,4 +1,4 @@
-package dev.fence.macos;
+package dev.fence.macos.kernel;
 
 import com.sun.jna.Memory;
 import com.sun.jna.Native;
@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The processes of a Mac, through libproc. The constants are from xnu's bsd/sys headers. */
-final class LibprocTable implements ProcessTable {
+public final class LibprocTable implements ProcessTable {
   private static final int PROC_PGRP_ONLY = 2;
   private static final int PROC_PPID_ONLY = 6;
   private static final int SSTOP = 4;
