@@ -1,5 +1,6 @@
 package dev.fence.linux.limits;
 
+import java.util.List;
 import dev.fence.limits.ProcessMeter;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Proc;
@@ -119,7 +120,10 @@ final class ProcfsMeter implements ProcessMeter, AutoCloseable {
     long shared = sum(rollup, "Pss_Shmem:");
     if (shared > 0 && mayMapFiles) {
       Set<Long> counted = files.inodesInMemory();
-      for (Mapping mapping : Mapping.shared(process, "smaps")) {
+      List<Mapping> mappings = Mapping.shared(process, "smaps");
+      // A mapping that went before it was listed would otherwise count as a file and as pages.
+      shared = Math.min(shared, sum(read(process, "smaps_rollup", "Pss_Anon:"), "Pss_Shmem:"));
+      for (Mapping mapping : mappings) {
         if (counted.contains(mapping.inode())
             || tempFolders.keySet().stream().anyMatch(t -> mapping.path().startsWith(t + "/"))) {
           shared -= mapping.bytes();
