@@ -139,6 +139,8 @@ enum ending { RUNNING, EXITED, KILLED };
 
 static bool terminating;
 static bool stopped_by_jvm;
+/* The CONT that ends a suspension is passed on beside MSG_RESUME. Coming late, it would undo the next stop. */
+static int resumptions_due;
 
 /* The command is 0 once it has ended. */
 static enum ending obey(pid_t command) {
@@ -147,7 +149,9 @@ static enum ending obey(pid_t command) {
   if (!control_receive(&message, &attached)) return KILLED;
   switch (message.type) {
     case MSG_SIGNAL:
-      if (command && (message.a != SIGWINCH || !terminal_follow_size())) {
+      if (message.a == SIGCONT && !stopped_by_jvm && resumptions_due > 0) {
+        resumptions_due--;
+      } else if (command && (message.a != SIGWINCH || !terminal_follow_size())) {
         if (message.a == SIGSTOP || message.a == SIGCONT) stopped_by_jvm = message.a == SIGSTOP;
         kill(message.b ? -command : command, message.a);
       }
@@ -180,6 +184,7 @@ static enum ending obey(pid_t command) {
 
 static void follow_stop(pid_t command, int signal) {
   if (!stopped_by_jvm && terminal_suspend(signal)) {
+    resumptions_due++;
     control_send((struct message){.type = MSG_STOPPED}, -1);
   } else if (signal == SIGTSTP) {
     kill(-command, SIGCONT); /* as where no shell is in control, and the kernel drops that signal */

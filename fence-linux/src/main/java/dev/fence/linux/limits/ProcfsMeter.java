@@ -1,6 +1,5 @@
 package dev.fence.linux.limits;
 
-import java.util.List;
 import dev.fence.limits.ProcessMeter;
 import dev.fence.linux.kernel.Fs;
 import dev.fence.linux.kernel.Proc;
@@ -8,6 +7,7 @@ import dev.fence.linux.kernel.Sys;
 import dev.fence.linux.process.ProcessTree;
 import java.io.File;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
