@@ -27,6 +27,7 @@ enum {
   MAX_WORKERS = 1024,
   STACK_SIZE = 256 << 10,
   TICK_MICROS = 2000,
+  MAX_DOUBLINGS = 9,
   TICKS_PER_SIGNAL_CHECK = 5,
   /* How many of the last 32 calls must have come from another thread than the one before. */
   SWITCHES_WHEN_CONTENDED = 6,
@@ -41,6 +42,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct worker *workers;
 static _Atomic int worker_count; /* without the resting ones */
 static _Atomic int receiving;
+static _Atomic int opening;
 static _Atomic unsigned long received;
 static _Atomic uint32_t switches;
 static _Atomic pid_t last_caller;
@@ -183,12 +185,22 @@ static void interrupt_blocked_calls(void) {
   pthread_mutex_unlock(&lock);
 }
 
-/* Adds a thread whenever all have been stuck for a tick. */
+/*
+ * An open may wait for a call that has yet to come, and is relieved at once. Other workers may only
+ * be short of CPU, so each doubles the wait: it would also cost the JVM a thread.
+ */
+static unsigned ticks_of_patience(void) {
+  int others = worker_count - opening;
+  return 1u << (others < 1 ? 0 : others > MAX_DOUBLINGS ? MAX_DOUBLINGS : others - 1);
+}
+
+/* Adds a thread whenever all have been stuck for a while. */
 static _Noreturn void monitor(void) {
-  for (unsigned tick = 0;; tick++) {
+  for (unsigned tick = 0, stuck = 0;; tick++) {
     unsigned long before = received;
     usleep(TICK_MICROS);
-    if (received == before && receiving == 0) add_worker(MAX_WORKERS);
+    stuck = received == before && receiving == 0 ? stuck + 1 : 0;
+    if (stuck >= ticks_of_patience()) add_worker(MAX_WORKERS);
     if (tick % TICKS_PER_SIGNAL_CHECK == 0) interrupt_blocked_calls();
     if (received != before) continue;
     monitor_sleeps = true;
@@ -199,11 +211,16 @@ static _Noreturn void monitor(void) {
 
 static void ignore(int signal) { (void)signal; }
 
-void allow_interruption(bool allowed) {
+static void mask_interrupt(int how) {
   sigset_t one;
   sigemptyset(&one);
   sigaddset(&one, INTERRUPT);
-  pthread_sigmask(allowed ? SIG_UNBLOCK : SIG_BLOCK, &one, NULL);
+  pthread_sigmask(how, &one, NULL);
+}
+
+void allow_interruption(bool allowed) {
+  opening += allowed ? 1 : -1;
+  mask_interrupt(allowed ? SIG_UNBLOCK : SIG_BLOCK);
 }
 
 static int handover[2];
@@ -258,7 +275,7 @@ pid_t broker_start_command(void) {
   cpu_set_t usable;
   cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
   sigaction(INTERRUPT, &(struct sigaction){.sa_handler = ignore}, NULL);
-  allow_interruption(false);
+  mask_interrupt(SIG_BLOCK);
   signal(SIGXFSZ, SIG_IGN);
 
   sem_init(&forked, 0, 0);
