@@ -104,7 +104,9 @@ final class CommandLineTest extends Conformance {
 
   @Test
   void limitsOnOutputAndTimeHold() throws Exception {
-    ends(spawn(open(sandbox().limitOutput(1000)), sh("echo first; cat /dev/zero")), 137, "first");
+    // The pipe may close before the kill arrives, and cat then ends by itself.
+    Command flood = sh("echo first; cat /dev/zero; sleep 600");
+    ends(spawn(open(sandbox().limitOutput(1000)), flood), 137, "first");
     ends(spawn(open(sandbox().timeout(Duration.ofMillis(100))), sh("sleep 600")), 143, "");
   }
 
