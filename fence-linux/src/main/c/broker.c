@@ -247,6 +247,7 @@ static void *begin(void *unused) {
   command = must(fork(), "fork");
   if (command == 0) {
     if (brokers) close(broker_channel);
+    close(handover[0]);
     confine_and_exec(handover[1]);
   }
   close(handover[1]);

@@ -221,15 +221,30 @@ final class LinuxCommand implements Running {
     } catch (RuntimeException | Error e) {
       // Whoever waits for what failed here might wait forever.
       LOG.warn("Serving a command failed", e);
+      blame(e);
       Verdict verdict = Verdict.forbid("the supervisor's failure", "the command was killed: " + e);
       launch.refusals().accept(Refusal.of(Violation.Kind.FAILURE, "serve", "the command", verdict));
       kill();
+      if (!started.isDone()) {
+        killLauncher(); // It waits for an exec that nobody may answer, and so hears no hang-up.
+      }
+    }
+  }
+
+  /** Notes our own failure as the cause, should the command not start. */
+  private void blame(@Nullable Throwable cause) {
+    if (failure == null && cause instanceof Errno) {
+      failure =
+          new SandboxException(
+              SandboxException.Reason.FAILED,
+              "Cannot start the command: " + cause.getMessage(),
+              cause);
     }
   }
 
   /** Whoever kills the process that this JVM started means the command. */
   private void watchWrapper() {
-    int handle = subject.host().namespaces() ? process.endHandle() : -1;
+    int handle = process.endHandle();
     if (handle >= 0) {
       loop.watch(handle, events -> onWrapperEnd(handle));
     }
@@ -240,6 +255,11 @@ final class LinuxCommand implements Running {
       return; // A quick command may have ended well before its messages were read.
     }
     loop.unwatch(handle);
+    if (!subject.host().namespaces()) {
+      // The command may hold the connection open, as it waits in its exec for the dead broker.
+      connected = false;
+      return;
+    }
     kill();
     if (root < 0) {
       process.kill(); // Killed early, bwrap leaves a child that waits for it forever.
@@ -280,11 +300,13 @@ final class LinuxCommand implements Running {
       case BROKER -> brokerChannel = Sys.closeWith(cleanup, message.attached());
       case COMMAND -> onCommand(message);
       case STARTED -> started.complete(failure == null && !killed.get());
-      case FAILED ->
-          failure =
-              failure != null
-                  ? failure
-                  : new LaunchFailure(launch, message.text(), message.a()).toException();
+      case FAILED -> {
+        blame(supervisor == null ? null : supervisor.lastFailure());
+        failure =
+            failure != null
+                ? failure
+                : new LaunchFailure(launch, message.text(), message.a()).toException();
+      }
       case LEND_TERMINAL -> terminalLent.complete(true);
       case JOBS_REMAIN -> exit.complete(explain(exitIn(message)));
       case EXITED -> reported = exitIn(message);

@@ -29,7 +29,7 @@ final class SplitFolders {
       if (root == null) {
         throw new SandboxException(
             SandboxException.Reason.FAILED,
-            "Cannot list the root folder. Descriptors may have run out.");
+            "Cannot list the root folder. The likely cause: Too many open files.");
       }
       listings.put("/", root);
     }

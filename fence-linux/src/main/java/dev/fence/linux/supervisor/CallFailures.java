@@ -6,12 +6,17 @@ import dev.fence.linux.process.TrappedCall;
 import dev.fence.policy.Verdict;
 import dev.fence.spi.Refusal;
 import dev.fence.task.Log;
+import org.jspecify.annotations.Nullable;
 
 /** Turns whatever goes wrong in the check of a call into a denial and a report. Thread-safe. */
 final class CallFailures {
   private static final Log LOG = Log.of(CallFailures.class);
 
-  private volatile boolean warned;
+  private volatile @Nullable Throwable last;
+
+  @Nullable Throwable last() {
+    return last;
+  }
 
   /** Returns the negated errno with which to end a call whose handler threw. */
   long answer(TrappedCall call, Throwable failure) {
@@ -30,12 +35,12 @@ final class CallFailures {
 
   /** Warns once, or a command that repeats the call could flood the application's log. */
   Refusal refusal(String target, Throwable failure) {
-    if (warned) {
+    if (last != null) {
       LOG.debug("The supervisor failed to check another call", failure);
     } else {
-      warned = true;
       LOG.warn("The supervisor failed to check a call, and denied it", failure);
     }
+    last = failure;
     boolean explained = failure instanceof Errno || failure instanceof IllegalStateException;
     Verdict verdict =
         Verdict.forbid(

@@ -122,6 +122,11 @@ public final class Supervisor implements AutoCloseable {
         network.sockets(), unix, inet, subject.traps.contains(Trap.SOCKETS), kernel);
   }
 
+  /** Returns why a check last failed, if one has. */
+  public @Nullable Throwable lastFailure() {
+    return failures.last();
+  }
+
   /** Judges files by rules that have been resolved anew. */
   public void judgeBy(FileRules rules) {
     fileRules = rules;
