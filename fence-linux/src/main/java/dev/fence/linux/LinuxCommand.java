@@ -205,7 +205,8 @@ final class LinuxCommand implements Running {
       members.leaveSession(result.cpuTime());
     } finally {
       cleanup.close();
-      started.complete(false);
+      // A limit can end a command before its start has been heard of.
+      started.complete(failure == null && result.limit() != null);
       exit.complete(result);
       jobsExit.complete(result);
     }
@@ -299,7 +300,11 @@ final class LinuxCommand implements Running {
       case TERMINAL -> terminal = message.a();
       case BROKER -> brokerChannel = Sys.closeWith(cleanup, message.attached());
       case COMMAND -> onCommand(message);
-      case STARTED -> started.complete(failure == null && !killed.get());
+      case STARTED -> {
+        if (failure != null || !killed.get()) {
+          started.complete(failure == null);
+        }
+      }
       case FAILED -> {
         blame(supervisor == null ? null : supervisor.lastFailure());
         failure =

@@ -32,6 +32,9 @@ final class SessionLimits implements AutoCloseable {
   void add(Running command) {
     commands.add(command);
     var unused = command.jobsExit().thenRun(() -> commands.remove(command));
+    if (reached()) {
+      command.kill(); // killAll() may have come while it was being launched.
+    }
   }
 
   boolean reached() {
