@@ -193,7 +193,10 @@ final class HostFollower implements AutoCloseable {
     }
     int error = mounts.mask(path, inside.isFolder());
     // If the host has changed the path once more, the next look deals with that.
-    if (error != 0 && error != Errno.ENOENT && inside.isSameAs(mounts.inside(path))) {
+    if (error != 0
+        && error != Errno.ENOENT
+        && inside.isSameAs(mounts.inside(path))
+        && !mounts.areDissolved()) {
       giveUp(path, deny.label() + " could not be applied again: " + Errno.describe(error));
     }
   }

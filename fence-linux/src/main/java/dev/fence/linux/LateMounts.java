@@ -34,6 +34,21 @@ final class LateMounts {
     }
   }
 
+  /**
+   * Once its last process has ended, a sandbox loses its own mounts and so shows all that it hid.
+   * Its {@code /proc} is then a bare folder, or the host's.
+   */
+  boolean areDissolved() {
+    Fs.Status proc = inside("/proc");
+    return proc != null
+        && (proc.mount() == Fs.status(root).mount() || isHostsProc(proc));
+  }
+
+  private static boolean isHostsProc(Fs.Status proc) {
+    Fs.Status hosts = Fs.status("/proc");
+    return hosts != null && hosts.device() == proc.device();
+  }
+
   /** Hides a path. Returns 0 or an errno. */
   int mask(String path, boolean folder) {
     return path.equals("/") ? Errno.EINVAL : mount(folder ? "" : Masks.FILE, path, "");

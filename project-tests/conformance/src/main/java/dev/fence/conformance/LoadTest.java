@@ -8,6 +8,7 @@ import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import dev.fence.Session;
 import dev.fence.Violation;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,7 +56,9 @@ final class LoadTest extends Conformance {
     private Commands() {}
 
     public static void main(String[] args) throws Exception {
-      try (Sandbox sandbox = Sandbox.builder().build()) {
+      // A hidden folder has the host followed, up to the moment at which a command ends.
+      Path hidden = folder(Path.of("hidden").toAbsolutePath());
+      try (Sandbox sandbox = Sandbox.builder().denyRead(hidden).build()) {
         atOnce(sandbox);
         inARow(sandbox, IN_A_ROW / 10);
         Footprint before = Footprint.now();
@@ -67,6 +70,7 @@ final class LoadTest extends Conformance {
         before.assertRegained();
         assertThat(ProcessHandle.current().children()).isEmpty();
       }
+      Files.delete(hidden);
     }
 
     private static void inARow(Sandbox sandbox, int count) {
