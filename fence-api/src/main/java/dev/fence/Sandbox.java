@@ -245,6 +245,7 @@ public final class Sandbox implements AutoCloseable {
     List.copyOf(pools).forEach(JvmPool::close);
     runner.close();
     List.copyOf(sessions).forEach(Session::close);
+    setup.backend.release();
     try (ChangeTracker tracker = setup.options.tracker();
         Interception http = setup.options.interception()) {
       if (http != null) {

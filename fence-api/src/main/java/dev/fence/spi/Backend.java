@@ -59,6 +59,9 @@ public interface Backend {
    */
   OpenSession open(Launch opening);
 
+  /** Gives up what it keeps from one command to the next. Each sandbox has its own instance. */
+  default void release() {}
+
   /** Returns whether it asks a launch's {@link ExecJudge} about every exec. */
   default boolean seesExecs() {
     return false;

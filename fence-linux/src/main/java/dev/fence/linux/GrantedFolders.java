@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Creates the granted folders in home that do not exist yet, and afterwards removes those that the
@@ -25,13 +26,35 @@ final class GrantedFolders implements AutoCloseable {
   /** What this JVM has made and not yet removed, so that the last command to end can remove it. */
   private static final NavigableSet<String> MADE = new TreeSet<>();
 
-  private final Map<String, Integer> locks = new HashMap<>();
+  private record Lock(int fd, Fs.Status folder) {}
+
+  private final Map<String, Lock> locks = new HashMap<>();
+  private @Nullable FileRules madeFor;
+  private List<String> wanted = List.of();
 
   GrantedFolders(FileRules files) {
-    for (PathRule grant : files.writeGrants()) {
-      if (files.isCreatedForTheRun(grant) && !locks.containsKey(grant.base())) {
-        hold(grant.base());
+    renew(files);
+  }
+
+  /** Adds the folders that other rules need, and makes again those that have gone. */
+  @SuppressWarnings("ReferenceEquality") // Rules stay the same object until a path moves.
+  void renew(FileRules files) {
+    if (files != madeFor) {
+      wanted =
+          files.writeGrants().stream().filter(files::isCreatedForTheRun).map(PathRule::base).toList();
+      madeFor = files;
+    }
+    for (String folder : wanted) {
+      Lock lock = locks.get(folder);
+      if (lock == null || !lock.folder.isSameAs(Fs.linkStatus(folder))) {
+        hold(folder);
       }
+    }
+  }
+
+  boolean madeAny() {
+    synchronized (MADE) {
+      return locks.keySet().stream().anyMatch(MADE::contains);
     }
   }
 
@@ -43,7 +66,8 @@ final class GrantedFolders implements AutoCloseable {
       int fd = Fs.open(folder, Fs.O_RDONLY | Fs.O_NOFOLLOW | Fs.O_NONBLOCK);
       if (fd >= 0) {
         Sys.call(Syscall.FLOCK, fd, Fs.LOCK_SH | Fs.LOCK_NB);
-        locks.put(folder, fd);
+        Lock stale = locks.put(folder, new Lock(fd, Fs.status(fd)));
+        Sys.close(stale == null ? -1 : stale.fd);
       }
     }
   }
@@ -72,7 +96,7 @@ final class GrantedFolders implements AutoCloseable {
   @Override
   public void close() {
     synchronized (MADE) {
-      locks.values().forEach(Sys::close);
+      locks.values().forEach(lock -> Sys.close(lock.fd));
       for (String folder : List.copyOf(MADE.descendingSet())) {
         int fd = Fs.open(folder, Fs.O_RDONLY | Fs.O_NOFOLLOW | Fs.O_NONBLOCK);
         boolean unused = fd < 0 || Sys.call(Syscall.FLOCK, fd, Fs.LOCK_EX | Fs.LOCK_NB) == 0;

@@ -31,6 +31,8 @@ abstract class LinuxBackend implements Backend {
 
   private static final Map<String, Outcome> OUTCOMES = new HashMap<>();
 
+  private final FolderKeeper folders = new FolderKeeper();
+
   abstract Trial runTrial();
 
   private Trial trial() {
@@ -99,7 +101,17 @@ abstract class LinuxBackend implements Backend {
 
   @Override
   public Running start(Launch launch) {
-    return LinuxCommand.start(launch, trial().host(), name(), null);
+    HostCapabilities host = trial().host();
+    return LinuxCommand.start(
+        cleanup -> {
+          cleanup.add(folders.hold(launch.rules().files()));
+          return new LinuxCommand(launch, host, name(), null, cleanup);
+        });
+  }
+
+  @Override
+  public void release() {
+    folders.close();
   }
 
   @Override

@@ -42,6 +42,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -81,16 +82,12 @@ final class LinuxCommand implements Running {
   private @Nullable Exit reported;
   private @Nullable SandboxException failure;
 
-  static LinuxCommand start(
-      Launch launch, HostCapabilities host, String backend, @Nullable LinuxSession session) {
+  /** Makes a command, with the clean-up that is to follow it, and waits until it has started. */
+  static LinuxCommand start(Function<Cleanup, LinuxCommand> maker) {
     Cleanup cleanup = new Cleanup();
     LinuxCommand command;
     try {
-      command =
-          session == null
-              ? new LinuxCommand(launch, host, backend, null, cleanup)
-              : session.withShare(
-                  launch, share -> new LinuxCommand(launch, host, backend, share, cleanup));
+      command = maker.apply(cleanup);
       Background.run(command::serve);
     } catch (RuntimeException | Error e) {
       cleanup.close();
@@ -104,7 +101,7 @@ final class LinuxCommand implements Running {
     return command;
   }
 
-  private LinuxCommand(
+  LinuxCommand(
       Launch launch,
       HostCapabilities host,
       String backend,
@@ -119,7 +116,6 @@ final class LinuxCommand implements Running {
     Planner planner;
     String tempFolder;
     if (share == null) {
-      cleanup.add(new GrantedFolders(launch.rules().files()));
       planner = new Planner(launch, host, backend);
       tempFolder = planner.needsTempFolder() ? TempFolders.createUntil(cleanup) : null;
       possessions = cleanup.add(new Possessions(TempFolders::remove));

@@ -14,7 +14,6 @@ import dev.fence.linux.plan.HostCapabilities;
 import dev.fence.linux.process.ProcessTree;
 import dev.fence.linux.process.SessionTree;
 import dev.fence.linux.supervisor.Possessions;
-import dev.fence.rules.file.FileRules;
 import dev.fence.spi.Launch;
 import dev.fence.spi.OpenSession;
 import dev.fence.spi.Running;
@@ -58,6 +57,7 @@ final class LinuxSession implements OpenSession {
   private final Cleanup cleanup;
   private final EventLoop loop;
   private final SessionTree members = new SessionTree(Entropy.next());
+  private final GrantedFolders folders;
   private final Possessions possessions;
   private final @Nullable String tempFolder;
   private final Network network;
@@ -67,7 +67,6 @@ final class LinuxSession implements OpenSession {
   private final Semaphore starting = new Semaphore(MAX_STARTING);
   private final ReadWriteLock inUse = new ReentrantReadWriteLock();
   private final CompletableFuture<Void> served = new CompletableFuture<>();
-  private FileRules foldersMadeFor;
   private volatile SessionLimits limits;
   private volatile boolean serving = true;
   private boolean closed;
@@ -95,8 +94,7 @@ final class LinuxSession implements OpenSession {
     this.backend = backend;
     this.cleanup = cleanup;
     loop = cleanup.add(new EventLoop());
-    foldersMadeFor = opening.rules().files();
-    cleanup.add(new GrantedFolders(foldersMadeFor));
+    folders = cleanup.add(new GrantedFolders(opening.rules().files()));
     Planner planner = Planner.inSession(opening, host, backend, List.of());
     tempFolder = planner.needsTempFolder() ? TempFolders.createUntil(cleanup) : null;
     possessions = cleanup.add(new Possessions(TempFolders::remove));
@@ -156,7 +154,9 @@ final class LinuxSession implements OpenSession {
     starting.acquireUninterruptibly();
     inUse.readLock().lock();
     try {
-      return LinuxCommand.start(launch, host, backend, this);
+      return LinuxCommand.start(
+          cleanup ->
+              withShare(launch, share -> new LinuxCommand(launch, host, backend, share, cleanup)));
     } finally {
       inUse.readLock().unlock();
       starting.release();
@@ -167,13 +167,10 @@ final class LinuxSession implements OpenSession {
    * Plans a command and has it launched. That is one step, since the next command may retire the
    * process that is to fork this one.
    */
-  synchronized LinuxCommand withShare(Launch launch, Function<Share, LinuxCommand> launcher) {
+  private synchronized LinuxCommand withShare(Launch launch, Function<Share, LinuxCommand> launcher) {
     requireServing();
     renewLimits();
-    if (!launch.rules().files().writeGrants().equals(foldersMadeFor.writeGrants())) {
-      foldersMadeFor = launch.rules().files();
-      cleanup.add(new GrantedFolders(foldersMadeFor));
-    }
+    folders.renew(launch.rules().files());
     Planner planner = Planner.inSession(launch, host, backend, temp.hostPathsNeededBy(launch));
 
     SessionProcess parent =

@@ -2,6 +2,8 @@ package dev.fence.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fence.Command;
+import java.nio.file.Files;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
@@ -115,6 +117,26 @@ final class GlobsTest extends Conformance {
             "os.chmod('.', 0o777)")
         .refusedIn(builder);
     assertThat(work.resolve("build/deep/x")).hasContent("changed");
+  }
+
+  @Test
+  void absentCacheServesCommandsInARowAndIsThenRemoved() throws Exception {
+    Path top = Path.of(System.getProperty("user.home")).resolve(root.getFileName());
+    Path cache = top.resolve("cache");
+    Sandbox sandbox = closeLater(sandbox().allowWrite(cache + "/**").build());
+    Command use = sh("echo > \"$1/x\" && rm \"$1/x\"", cache);
+
+    succeeds(sandbox.run(use));
+    assertThat(top).doesNotExist();
+    for (int i = 0; i < 3; i++) {
+      succeeds(sandbox.run(use));
+      Files.deleteIfExists(cache);
+    }
+    eventually("a pause removes it", () -> !Files.exists(top));
+    succeeds(sandbox.run(use));
+    succeeds(sandbox.run(use));
+    sandbox.close();
+    assertThat(top).doesNotExist();
   }
 
   @Test
