@@ -22,12 +22,19 @@ struct entry {
   unsigned rights;
   const char *text, *base;
   size_t length, base_length;
+  const struct entry *next; /* in its chain of names */
 };
+
+/* Whole names are chained by their length. Chain 0 has the texts that are parts of names. */
+enum { CHAINS = 32 };
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static char *strings;
 static struct entry *zones, *names;
-static size_t zone_mask, name_count;
+static const struct entry *chains[CHAINS];
+static size_t zone_mask;
+
+static size_t chain_for(size_t length) { return 1 + length % (CHAINS - 1); }
 
 static uint32_t hash_more(uint32_t hash, char c) { return (hash ^ (uint8_t)(c | 0x20)) * 16777619; }
 
@@ -53,11 +60,15 @@ void plain_load(const char *table, size_t size) {
   zones = calloc(zone_mask + 1, sizeof *zones);
   names = calloc(count, sizeof *names);
   if (!zones || !names) fail("allocate");
-  name_count = 0;
+  memset(chains, 0, sizeof chains);
+  struct entry *name = names;
   for (const char *at = strings; at < strings + size;) {
     at = parse(at, &entry);
     if (entry.kind != ZONE) {
-      names[name_count++] = entry;
+      size_t chain = (entry.rights & AT_START) && (entry.rights & AT_END) ? chain_for(entry.length) : 0;
+      entry.next = chains[chain];
+      *name = entry;
+      chains[chain] = name++;
       continue;
     }
     uint32_t hash = 0;
@@ -96,17 +107,24 @@ static bool fits(const struct entry *entry, const char *name, size_t length) {
   return false;
 }
 
-static unsigned rights_lost_by_names(const char *path, unsigned rights) {
+static unsigned rights_lost_by_name(const struct entry *entry, const char *path, const char *name, size_t length) {
+  unsigned lost = 0;
+  for (; entry; entry = entry->next) {
+    if (entry->kind == LAST_NAME && name[length]) continue;
+    if ((size_t)(name - path) > entry->base_length && fits(entry, name, length) &&
+        strncasecmp(path, entry->base, entry->base_length) == 0) {
+      lost |= entry->rights;
+    }
+  }
+  return lost;
+}
+
+static unsigned rights_lost_by_names(const char *path) {
   unsigned lost = 0;
   for (const char *name = path + 1; *name;) {
     size_t length = strcspn(name, "/");
-    for (const struct entry *entry = names; entry < names + name_count; entry++) {
-      if (!(entry->rights & rights) || (entry->kind == LAST_NAME && name[length])) continue;
-      if ((size_t)(name - path) > entry->base_length && fits(entry, name, length) &&
-          strncasecmp(path, entry->base, entry->base_length) == 0) {
-        lost |= entry->rights;
-      }
-    }
+    lost |= rights_lost_by_name(chains[0], path, name, length);
+    lost |= rights_lost_by_name(chains[chain_for(length)], path, name, length);
     name += length + (name[length] == '/');
   }
   return lost;
@@ -121,7 +139,7 @@ unsigned plain_rights(const char *path) {
   pthread_rwlock_rdlock(&lock);
   size_t known = 0;
   unsigned rights = zone_rights(path, &known);
-  rights &= is_ascii(path + known) ? ~rights_lost_by_names(path, rights) : READ_BY_BROKER;
+  rights &= is_ascii(path + known) ? ~rights_lost_by_names(path) : READ_BY_BROKER;
   pthread_rwlock_unlock(&lock);
   return rights;
 }
@@ -133,7 +151,7 @@ unsigned plain_place_rights(const struct place *place) {
   pthread_rwlock_rdlock(&lock);
   for (size_t at = 0; at < place->aliases_length; at += strlen(place->aliases + at) + 1) {
     const char *alias = place->aliases + at;
-    rights &= is_ascii(alias) ? ~rights_lost_by_names(alias, rights) : READ_BY_BROKER;
+    rights &= is_ascii(alias) ? ~rights_lost_by_names(alias) : READ_BY_BROKER;
   }
   pthread_rwlock_unlock(&lock);
   return rights;
