@@ -41,7 +41,10 @@ final class GrantedFolders implements AutoCloseable {
   void renew(FileRules files) {
     if (files != madeFor) {
       wanted =
-          files.writeGrants().stream().filter(files::isCreatedForTheRun).map(PathRule::base).toList();
+          files.writeGrants().stream()
+              .filter(files::isCreatedForTheRun)
+              .map(PathRule::base)
+              .toList();
       madeFor = files;
     }
     for (String folder : wanted) {

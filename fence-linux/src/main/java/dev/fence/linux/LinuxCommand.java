@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.fence.SandboxException;
 import dev.fence.Violation;
+import dev.fence.linux.follow.HostFollower;
 import dev.fence.linux.kernel.Entropy;
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.EventLoop;

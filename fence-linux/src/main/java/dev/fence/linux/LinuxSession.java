@@ -167,7 +167,8 @@ final class LinuxSession implements OpenSession {
    * Plans a command and has it launched. That is one step, since the next command may retire the
    * process that is to fork this one.
    */
-  private synchronized LinuxCommand withShare(Launch launch, Function<Share, LinuxCommand> launcher) {
+  private synchronized LinuxCommand withShare(
+      Launch launch, Function<Share, LinuxCommand> launcher) {
     requireServing();
     renewLimits();
     folders.renew(launch.rules().files());

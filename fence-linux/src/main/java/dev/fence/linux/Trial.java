@@ -162,7 +162,11 @@ record Trial(HostCapabilities host, @Nullable String problem) {
             (exec, pid) -> CompletableFuture.completedFuture(rules.commands().checkExec(exec)),
             List.of());
     try {
-      int code = LinuxCommand.start(cleanup -> new LinuxCommand(launch, host, "trial", null, cleanup)).exit().join().code();
+      int code =
+          LinuxCommand.start(cleanup -> new LinuxCommand(launch, host, "trial", null, cleanup))
+              .exit()
+              .join()
+              .code();
       return code == 0
           ? null
           : new SandboxException(

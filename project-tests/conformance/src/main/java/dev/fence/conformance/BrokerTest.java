@@ -228,7 +228,11 @@ class BrokerTest extends Conformance {
       System.setProperty("dev.fence.seccomp.interruptible", "true");
       Path work = Path.of(args[0]);
       System.out.print(
-          succeeds(Sandbox.builder().workingDirectory(work).allowWrite(work).run(python(PROGRAM, SIGNALS))));
+          succeeds(
+              Sandbox.builder()
+                  .workingDirectory(work)
+                  .allowWrite(work)
+                  .run(python(PROGRAM, SIGNALS))));
     }
   }
 

@@ -3,10 +3,10 @@ package dev.fence.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fence.Command;
-import java.nio.file.Files;
 import dev.fence.Sandbox;
 import dev.fence.SandboxedProcess;
 import dev.fence.Violation;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;

@@ -1,4 +1,4 @@
-package dev.fence.linux;
+package dev.fence.linux.follow;
 
 import dev.fence.Protection;
 import dev.fence.Violation;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It has a thread of its own, since a disk that hangs must not hold up the command's ending.
  */
-final class HostFollower implements AutoCloseable {
+public final class HostFollower implements AutoCloseable {
   /** A command that ends sooner than this is spared the cost of a thread and a process. */
   private static final long HEAD_START_MILLIS = 3;
 
@@ -62,7 +62,7 @@ final class HostFollower implements AutoCloseable {
    *
    * @param onNewRules told on the follower's thread when a deny or a protected path has moved
    */
-  HostFollower(
+  public HostFollower(
       Launch launch,
       HostCapabilities host,
       FileBoundary boundary,
@@ -80,7 +80,7 @@ final class HostFollower implements AutoCloseable {
   }
 
   /** Returns whether a command has any rule that a change on the host could affect. */
-  static boolean isNeeded(FileRules files) {
+  public static boolean isNeeded(FileRules files) {
     return !files.readDenies().isEmpty()
         || !files.readGrants().isEmpty()
         || !files.readsByDefault();
@@ -92,7 +92,7 @@ final class HostFollower implements AutoCloseable {
    * @param root a descriptor of the sandbox's root folder
    * @param launcher the id of the sandbox's first process
    */
-  void start(EventLoop loop, int root, int launcher) {
+  public void start(EventLoop loop, int root, int launcher) {
     loop.after(
         HEAD_START_MILLIS,
         () -> {
@@ -239,7 +239,7 @@ final class HostFollower implements AutoCloseable {
   }
 
   /** Reports what a command that ended by itself has missed of the host's changes. */
-  void reportMissed(int exitCode) {
+  public void reportMissed(int exitCode) {
     close();
     if (hung) {
       return;

@@ -1,4 +1,4 @@
-package dev.fence.linux;
+package dev.fence.linux.follow;
 
 import dev.fence.linux.kernel.Errno;
 import dev.fence.linux.kernel.Fs;
@@ -40,8 +40,7 @@ final class LateMounts {
    */
   boolean areDissolved() {
     Fs.Status proc = inside("/proc");
-    return proc != null
-        && (proc.mount() == Fs.status(root).mount() || isHostsProc(proc));
+    return proc != null && (proc.mount() == Fs.status(root).mount() || isHostsProc(proc));
   }
 
   private static boolean isHostsProc(Fs.Status proc) {

@@ -1,4 +1,4 @@
-package dev.fence.linux;
+package dev.fence.linux.follow;
 
 import dev.fence.Violation;
 import dev.fence.linux.kernel.Fs;
