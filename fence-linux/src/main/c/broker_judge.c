@@ -38,6 +38,8 @@ static bool is_plain(const struct worker *w, unsigned rights) {
   const struct place *place = &w->places[0];
   switch (r->operation) {
     case OP_MKDIR:
+      if (place->state != NO_PARENT || (rights & HIDES_HOST)) return false;
+      break;
     case OP_SYMLINK:
     case OP_RENAME:
     case OP_LINK:
@@ -94,6 +96,7 @@ static long decide(struct worker *w) {
     if (!w->places[i].path[0]) return perform(w); /* Only to have the kernel's error. */
   }
   if (r->operation == OP_EXEC && first->state != PRESENT) return -ENOENT; /* a search of PATH */
+  if (r->operation == OP_MKDIR && first->state == PRESENT) return -EEXIST; /* as for each file that npm unpacks */
 
   unsigned rights = plain_place_rights(first);
   if (!is_plain(w, rights)) {
