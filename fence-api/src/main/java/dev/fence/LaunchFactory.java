@@ -288,7 +288,8 @@ final class LaunchFactory {
             hooks.connections,
             hooks.refusals,
             options.interception(),
-            open != null ? rules.current() : null),
+            open != null ? rules.current() : null,
+            remedies::of),
         hooks.refusals,
         open != null && execs != null ? Audit.lenient(execs, hooks.refusals) : execs,
         hooks.observers);

@@ -11,6 +11,7 @@ import dev.fence.rules.Rules;
 import dev.fence.rules.file.Devices;
 import dev.fence.rules.file.Glob;
 import dev.fence.rules.host.Host;
+import dev.fence.spi.Refusal;
 import dev.fence.suggest.Suggestions;
 import dev.fence.text.PathText;
 import dev.fence.text.Text;
@@ -66,6 +67,11 @@ final class Remedies {
         verdict);
   }
 
+  /** Returns a remedy at once. That for a host or a port is worded without the disk. */
+  String of(Refusal refusal) {
+    return of(refusal.kind(), refusal.operation(), refusal.target(), refusal.verdict());
+  }
+
   private String of(Violation.Kind kind, String operation, String target, Verdict verdict) {
     String forJournal = tracker == null ? null : tracker.remedyFor(verdict).orElse(null);
     if (forJournal != null) {
@@ -82,7 +88,10 @@ final class Remedies {
     if (!verdict.grantable()) {
       return verdict.remedy();
     }
-    Settings grant = suggestions().forOne(kind, operation, target).orElse(null);
+    Settings grant =
+        kind == Violation.Kind.HOST || kind == Violation.Kind.PORT
+            ? Suggestions.forEndpoint(rules, kind, target).orElse(null)
+            : suggestions().forOne(kind, operation, target).orElse(null);
     if (grant == null) {
       return withoutGrant(kind, target);
     }

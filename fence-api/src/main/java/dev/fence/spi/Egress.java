@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param connections takes each finished or refused connection, and never blocks
  * @param interception the secrets, mocks and recordings, if there are any
  * @param audited in an audit, the real rules: what they refuse is reported, and let through
+ * @param remedies words the remedy for a refused host as its violation does, and never blocks
  */
 public record Egress(
     Supplier<HostRules> currentHosts,
@@ -34,7 +36,8 @@ public record Egress(
     Consumer<Connection> connections,
     Consumer<Refusal> refusals,
     @Nullable Interception interception,
-    @Nullable Rules audited) {
+    @Nullable Rules audited,
+    Function<Refusal, String> remedies) {
 
   /** Describes a network that is not audited. */
   public Egress(
@@ -53,7 +56,8 @@ public record Egress(
         connections,
         refusals,
         interception,
-        null);
+        null,
+        refusal -> refusal.verdict().remedy());
   }
 
   /** Describes a network whose rules are fixed, and on which nothing is intercepted. */
@@ -105,6 +109,11 @@ public record Egress(
     Host parsed = Host.parse(host);
     String shown = parsed != null ? parsed.text() : host;
     connections.accept(new Attempt(shown, port, Connection.Outcome.DENIED, verdict.rule(), 0, 0));
+  }
+
+  /** Returns what to tell a client about getting a refused host allowed. */
+  public String remedy(String host, int port, Verdict verdict) {
+    return remedies.apply(refusal(host, port, verdict));
   }
 
   private static Refusal refusal(String host, int port, Verdict verdict) {

@@ -85,7 +85,7 @@ public final class Suggestions {
           act.target.matches("/dev/(pts/)?ptmx")
               ? setting(Key.ALLOW_PTY, "true")
               : Optional.empty();
-      case HOST, PORT -> endpointGrant(act);
+      case HOST, PORT -> forEndpoint(rules, act.kind, act.target);
       case SOCKET ->
           offLimits.mayConnect(act.target)
               ? setting(Key.ALLOW_UNIX_SOCKETS, Glob.escape(act.target))
@@ -94,28 +94,29 @@ public final class Suggestions {
     };
   }
 
-  private Optional<Settings> endpointGrant(Act act) {
-    Matcher endpoint = ENDPOINT.matcher(act.target);
+  /** Returns the grant for a host or a port, if there is a safe one. It does not read the disk. */
+  public static Optional<Settings> forEndpoint(Rules rules, Violation.Kind kind, String target) {
+    Matcher endpoint = ENDPOINT.matcher(target);
     if (!endpoint.matches()) {
       return Optional.empty();
     }
     String host = endpoint.group(1);
     String port = endpoint.group(2);
-    if (act.kind == Violation.Kind.PORT) {
+    if (kind == Violation.Kind.PORT) {
       return port != null
               && !DOCKER_PORTS.contains(port)
               && rules.settings().flag(Key.ALLOW_LOCAL_OUTBOUND, true)
           ? setting(Key.LOCAL_PORTS, port)
           : Optional.empty();
     }
-    boolean wholeHost = port == null || (WEB_PORTS.contains(port) && !mentions(host));
+    boolean wholeHost = port == null || (WEB_PORTS.contains(port) && !mentions(rules, host));
     return host.matches("(?i)(metadata|instance-data)(\\..*)?")
         ? Optional.empty()
         : setting(Key.ALLOWED_DOMAINS, wholeHost ? host : host + ":" + port);
   }
 
   /** A policy that allows a host by port means to keep its other ports shut. */
-  private boolean mentions(String host) {
+  private static boolean mentions(Rules rules, String host) {
     return rules.hosts().check(host, 0).allowed();
   }
 

@@ -42,6 +42,14 @@ final class RemedyIT extends EndToEnd {
   }
 
   @Test
+  void theProxyTellsItsClientTheFlag() throws Exception {
+    Outcome refused =
+        fence("--allow-domain", "first.test", "--", "curl", "-sS", "http://second.test/");
+
+    assertThat(refused.exits(0).out()).contains("add --allow-domain second.test");
+  }
+
+  @Test
   void noFlagIsPrintedForWhatTheHostRunsOrTrusts() throws Exception {
     write(home.resolve(".ssh/authorized_keys"), "");
     write(project.resolve(".git/hooks/pre-commit"), "");

@@ -138,7 +138,7 @@ class TerminationTest extends ProxyFixture {
         FilteringProxy.builder()
             .mapHost("api.test", server("both"))
             .secret("KEY", () -> VALUE, "api.test"));
-    assertThat(curl("-H \"X-Key: $KEY\" https://api.test/")).contains("trustCertificate");
+    assertThat(curl("-H \"X-Key: $KEY\" https://api.test/")).contains("trustedCertificates");
     assertThat(seen()).isEmpty();
   }
 

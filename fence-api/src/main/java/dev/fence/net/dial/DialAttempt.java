@@ -85,7 +85,8 @@ public final class DialAttempt {
   void deny(Verdict verdict) {
     if (!settled.isDone()) {
       egress.refused(request.host(), request.port(), verdict, request.pid(), request.process());
-      settle(Outcome.DENIED, "denied by " + verdict.rule() + "; " + verdict.remedy());
+      String remedy = egress.remedy(request.host(), request.port(), verdict);
+      settle(Outcome.DENIED, "denied by " + verdict.rule() + "; " + remedy);
     }
   }
 

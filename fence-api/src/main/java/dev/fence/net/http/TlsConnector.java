@@ -77,7 +77,7 @@ public final class TlsConnector implements Connector {
     Verdict verdict =
         Verdict.forbid(
             "verification of the host's certificate (" + why + ")",
-            "if a private authority signed it, add trustCertificate(FILE)");
+            "if a private authority signed it, list its file in the policy's network.trustedCertificates");
     route.report(verdict);
     return HttpFailure.badGateway(
         route.endpoint() + ": denied by " + verdict.rule() + "; " + verdict.remedy());

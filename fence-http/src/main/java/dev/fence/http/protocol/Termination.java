@@ -72,7 +72,7 @@ public final class Termination {
             route.report(
                 Verdict.forbid(
                     "replayHttp (the client does not speak HTTP)",
-                    "use mapHost to send this host and port to a server"));
+                    "send this host and port to a server, with network.hosts in the policy"));
           }
           client.finish();
         }
