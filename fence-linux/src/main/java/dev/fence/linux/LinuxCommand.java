@@ -145,7 +145,8 @@ final class LinuxCommand implements Running {
             planner.traps,
             tempFolder,
             members,
-            Stream.concat(launch.observers().stream(), limiter.observers().stream()).toList());
+            Stream.concat(launch.observers().stream(), limiter.observers().stream()).toList(),
+            other -> start(own -> new LinuxCommand(other, host, backend, null, own)));
     broker = new BrokerPlan(subject);
     process =
         cleanup.add(new LauncherProcess(launch.stdio(), share == null ? null : share.parent()));

@@ -37,7 +37,8 @@ public final class GitSteps {
     return name.equals("git") || (name.startsWith("git-") && path.contains("/git-core/"));
   }
 
-  private static List<String> subcommand(List<String> argv) {
+  /** Returns git's arguments from the subcommand on, or none for another program. */
+  static List<String> subcommand(List<String> argv) {
     for (CommandReading call : CommandReading.readings(argv)) {
       if (call.name().equals("git")) {
         return Arguments.from(call.args(), Arguments.subcommand("git", call.args()));

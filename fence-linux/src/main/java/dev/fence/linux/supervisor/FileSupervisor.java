@@ -52,6 +52,7 @@ final class FileSupervisor implements AutoCloseable {
   private final @Nullable ExecCalls execs;
   private final FileChanges changes;
   private final @Nullable FileAudit audit;
+  private final CheckoutPreview checkouts;
   private final BrokerWorkers workers;
   private volatile FileCalls calls;
 
@@ -89,6 +90,7 @@ final class FileSupervisor implements AutoCloseable {
     calls = callsFor(subject.launch().judgedBy().files());
     audit = subject.launch().network().audited() == null ? null : new FileAudit();
     changes = new FileChanges(() -> calls, temp, bound, subject.observers());
+    checkouts = new CheckoutPreview(subject);
     workers =
         new BrokerWorkers(
             this::answer,
@@ -127,7 +129,14 @@ final class FileSupervisor implements AutoCloseable {
             (asked, result) -> channel.answer(result));
     Exchange exchange = new Exchange(channel, call, question.request());
     try {
-      changes.handle(named(question.request(), call.thread), exchange);
+      FileRequest request = named(question.request(), call.thread);
+      List<FileAnswer> foreseen =
+          audit == null ? checkouts.refusals(request, call, calls.judge()) : List.of();
+      if (foreseen.isEmpty()) {
+        changes.handle(request, exchange);
+      } else {
+        foreseen.forEach(exchange::refuse);
+      }
     } catch (InterruptedException | RuntimeException | Error e) {
       exchange.result = failures.answer(call, e);
     }
@@ -235,6 +244,7 @@ final class FileSupervisor implements AutoCloseable {
 
   @Override
   public void close() {
+    checkouts.close();
     workers.close();
   }
 }

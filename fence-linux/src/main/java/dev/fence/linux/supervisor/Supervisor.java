@@ -26,11 +26,13 @@ import dev.fence.rules.Rules;
 import dev.fence.rules.file.FileRules;
 import dev.fence.spi.ChangeObserver;
 import dev.fence.spi.Launch;
+import dev.fence.spi.Running;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +50,7 @@ public final class Supervisor implements AutoCloseable {
    *
    * @param tempFolder the host folder that {@code TMPDIR} names, if there is one
    * @param observers who hears of changes to files, which takes the traps for writes and metadata
+   * @param starter starts another command on the same backend, outside any session
    */
   public record Subject(
       Launch launch,
@@ -56,7 +59,8 @@ public final class Supervisor implements AutoCloseable {
       Set<Trap> traps,
       @Nullable String tempFolder,
       ProcessTree members,
-      List<ChangeObserver> observers) {}
+      List<ChangeObserver> observers,
+      Function<Launch, Running> starter) {}
 
   /**
    * What the launcher has handed over. The caller goes on owning the descriptors.

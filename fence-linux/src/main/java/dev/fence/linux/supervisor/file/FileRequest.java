@@ -51,7 +51,7 @@ public record FileRequest(Operation operation, int flags, int mode, List<Resolve
     return places.stream().map(ResolvedPath::path).toList();
   }
 
-  boolean has(int flag) {
+  public boolean has(int flag) {
     return (flags & flag) != 0;
   }
 

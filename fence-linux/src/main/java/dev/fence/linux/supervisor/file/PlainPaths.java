@@ -1,6 +1,7 @@
 package dev.fence.linux.supervisor.file;
 
 import dev.fence.linux.plan.FileBoundary;
+import dev.fence.rules.command.GitCheckout;
 import dev.fence.rules.file.BuiltIn;
 import dev.fence.rules.file.Devices;
 import dev.fence.rules.file.FileRules;
@@ -225,6 +226,7 @@ public final class PlainPaths {
 
   private void addBuiltIns() {
     addName(LAST_NAME, WRITES, ".git");
+    GitCheckout.FIRST_STEPS.forEach(name -> addName(LAST_NAME, MAY_WRITE, name));
     BuiltIn.IN_GIT_DIRECTORY.keySet().forEach(name -> addName(ANY_NAME, WRITES, name));
     for (BuiltIn builtIn : files.protectedPaths().active()) {
       for (String path : builtIn.paths()) {
