@@ -54,6 +54,17 @@ final class CallerIT extends EndToEnd {
     assertThat(project.resolve("file")).hasContent("kept");
   }
 
+  /** Each job waits for the other, so both end only if the inner make gets a second slot. */
+  @Test
+  void makeSharesItsJobSlots() throws Exception {
+    write(project.resolve("Makefile"), "all:\n\t+$(FENCE) --allow-write . -- make -f inner\n");
+    write(project.resolve("inner"), "all: a b\na:\n\techo met >pipe\nb:\n\tcat pipe\n");
+
+    Outcome outcome = shell("mkfifo pipe && make -s -j2 \"FENCE=$* --timeout 1m\"").exits(0);
+
+    assertThat(outcome.out()).isEqualTo("met\n");
+  }
+
   @Test
   void aDescriptorThatIsClosedOrAFolderIsRefused() throws Exception {
     assertThat(fence("--keep-fd", "3", "true").exits(125).err()).contains("not open");

@@ -9,6 +9,8 @@ import dev.fence.Violation;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** Git works inside as it does outside, short of its hooks and configuration. */
 final class GitTest extends Conformance {
@@ -46,6 +48,20 @@ final class GitTest extends Conformance {
     quiet(process.result());
     assertThat(onHost(work, "git show --name-only --format=; " + status))
         .isEqualTo("untracked\nend");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void gitDoesWithoutSettingsThatItMayNotRead() throws Exception {
+    repositoryIn(work);
+    Path settings = file(outside.resolve(".gitconfig"), "[user]\nname = Known\n");
+    Command ask =
+        sh("git status -s && git config --default none user.name")
+            .environment("HOME", outside.toString());
+
+    assertThat(succeeds(writable().denyRead(settings).run(ask))).isEqualTo("none");
+    assertThat(succeeds(writable().defaultDenyRead().run(ask))).isEqualTo("none");
+    assertThat(succeeds(writable().run(ask))).isEqualTo("Known");
   }
 
   @Test

@@ -211,8 +211,10 @@ final class RealClientsTest extends Conformance {
   @Test
   @EnabledOnOs(OS.LINUX)
   void mavenVerifiesWhileItsTestStrays() throws Exception {
-    file(work.resolve("pom.xml"), resource("project.xml"));
-    file(work.resolve("src/test/java/SampleTest.java"), resource("SampleTest.txt"));
+    file(work.resolve("pom.xml"), Resources.text("maven-project/project.xml"));
+    file(
+        work.resolve("src/test/java/SampleTest.java"),
+        Resources.text("maven-project/SampleTest.txt"));
     // Maven refuses plain HTTP to other hosts than localhost, unless a mirror says so.
     file(
         work.resolve("settings.xml"),
@@ -233,11 +235,5 @@ final class RealClientsTest extends Conformance {
     assertThat(stray).doesNotExist();
     reported(result, WRITE, stray);
     reported(result, HOST, "second.test");
-  }
-
-  private static String resource(String name) throws IOException {
-    try (var in = RealClientsTest.class.getResourceAsStream("maven-project/" + name)) {
-      return new String(in.readAllBytes(), UTF_8);
-    }
   }
 }
