@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Runs jobs outside and inside, and compares. scripts/real-tools starts it as an ordinary user:
 #
-#   compare.sh SCRATCH REGISTRY_PORT BACKENDS JOB...
+#   compare.sh SCRATCH REGISTRY_PORT BACKENDS REMEDY_STYLES JOB...
 #
 # A job is a file with the functions prepare, which runs outside, and job. Its comments say:
 #
@@ -9,6 +9,8 @@
 #   template     what it runs under
 #   needs        the flags that it needs beside the template, as shell words
 #   remedies     "no" if those flags are such that no remedy offers them
+#   refused      if it cannot work inside, a regular expression for what fence must say. It must
+#                then fail, and leave the project as it was
 #   directory    where it runs, below the project
 #   volatile     a regular expression for the paths that differ between any two runs
 #   tools        the programs that it needs
@@ -17,6 +19,8 @@ set -uo pipefail
 
 scratch=$1
 read -r -a backends <<<"$3"
+read -r -a styles <<<"$4"
+java=(java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData)
 run=$scratch/work/run
 export SUITE=$scratch/suite REGISTRY=$scratch/registry PORT=$2 URL=http://127.0.0.1:$2
 export HOME=$run/home PROJECT=$run/project SERVERS=$scratch/work/servers USER
@@ -69,7 +73,7 @@ inside() {
   local template flags
   template=$(setting template)
   eval "flags=($2)"
-  observe java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -jar "$scratch/fence.jar" \
+  observe "${java[@]}" -jar "$scratch/fence.jar" \
     --backend "$1" ${template:+-t "$template"} "${flags[@]}" --
 }
 
@@ -91,18 +95,54 @@ same_inside() {
   done
 }
 
+refused_whole() {
+  restore home project
+  (list_files) >before
+  inside "$1" "" >refused && echo "it succeeded" && return 1
+  cat output
+  grep -Eq "^fence: .*$(setting refused)" output && diff before <(list_files)
+}
+
+# from_java BACKEND CLASS GRANTS: runs the job through a class in the folder remedies.
+from_java() {
+  local source path=$scratch/work/classes:$scratch/lib/\*
+  source=$(<"$SUITE/remedies/$2.java")
+  printf '%s\n' "${source/'/* GRANTS */'/"$3"}" >"$2.java"
+  javac -J-XX:TieredStopAtLevel=1 -proc:none -cp "$path" -d classes "$2.java" >output 2>&1 || { cat output && return 1; }
+  observe "${java[@]}" -cp "$path" "-Ddev.fence.backend=$1" "$2"
+}
+
+# Each of these takes a backend, and pastes the lines of the file named remedies as a user would.
+with_flags() { inside "$1" "$(tr '\n' ' ' <remedies)"; }
+
+with_methods() {
+  local template
+  template=$(setting template)
+  from_java "$1" WithMethods "${template:+.template(\"$template\")}$(sed 's/^/./' remedies)"
+}
+
+# An attribute can be given only once, so the values of one name are gathered.
+with_attributes() {
+  from_java "$1" WithAttributes "template = \"$(setting template)\"$(
+    sed -E 's/^@Sandboxed\((.*)\)$/\1/; s/, (\w+ = )/\n\1/g' remedies |
+      sed -E 's/ = \{(.*)\}$/ = \1/' |
+      awk -F ' = ' '{ values[$1] = values[$1] $2 "," }
+        END { for (name in values) printf ", %s = %s", name, values[name] ~ /^true/ ? "true" : "{" values[name] "}" }'
+  )"
+}
+
+# remedies_work BACKEND STYLE
 # A program stops at its first refusal, so a job with several steps may take a round for each.
 remedies_work() {
-  local flags='' more
+  : >remedies
   for _ in 1 2 3 4; do
     restore home project
-    inside "$1" "$flags" >remedied && break
-    more=$(sed -n 's/^fence: .*; add \(--.*\)/\1/p' output | sort -u | tr '\n' ' ')
-    [ -n "$more" ] || break
-    flags+=$more
+    "with_$2" "$1" >remedied && break
+    sed -n 's/.* denied by .*; add //p' output | sort -u | grep . >>remedies || break
   done
-  echo "with the remedies ${flags:-(none was printed)}"
-  [ -n "$flags" ] && diff -U2 outside.fresh remedied
+  echo "with these remedies: $(<remedies)"
+  # The kit ends with a line that counts the tests.
+  [ -s remedies ] && diff -U2 outside.fresh <(grep -v '^Fence: ' remedied)
 }
 
 prepare_and_run_outside() {
@@ -141,12 +181,18 @@ stop_servers() {
 }
 trap stop_servers EXIT
 
-for job in "${@:4}"; do
+for job in "${@:5}"; do
   if check outside prepare_and_run_outside; then
     for backend in "${backends[@]}"; do
+      if [ -n "$(setting refused)" ]; then
+        check "$backend, refused with nothing changed" refused_whole "$backend"
+        continue
+      fi
       check "$backend" same_inside "$backend"
       if [ -n "$(setting needs)" ] && [ "$(setting remedies)" != no ]; then
-        check "$backend, remedies" remedies_work "$backend"
+        for style in "${styles[@]}"; do
+          check "$backend, remedies as $style" remedies_work "$backend" "$style"
+        done
       fi
     done
   fi

@@ -6,14 +6,14 @@ prepare() {
   publish_repository
   mkdir "$HOME/origin" && cd "$HOME/origin"
   repository
-  git submodule -q add "$REGISTRY/library.git" first
+  git submodule -q add "file://$REGISTRY/library.git" first
   commit submodule
   git clone -q . "$PROJECT"
 }
 
 job() {
   git submodule update --init
-  git submodule add "$REGISTRY/library.git" second
+  git submodule add "file://$REGISTRY/library.git" second
   commit second
   git submodule status
 }
