@@ -102,7 +102,7 @@ enum place_mark {
   VIA_SELF = 8, /* reached through /proc/self */
 };
 
-/* Where a path leads. Its descriptors are O_PATH, or -1. */
+/* Where a path leads. Its descriptors only name a file, as those of O_PATH do, or are -1. */
 struct place {
   int parent;
   int file;
@@ -131,7 +131,7 @@ struct worker {
   int channel; /* to its thread in the JVM, or -1 */
   bool outcome_wanted;
   int socket; /* the one to bind, or -1 */
-  struct { pid_t id; int folder; int status; } threads[CACHED_THREADS];
+  struct { pid_t id; int folder; int status; int handle; } threads[CACHED_THREADS];
   struct { uint64_t id; unsigned marks; } mounts[CACHED_MOUNTS];
   struct seccomp_notif call;
   struct request request;
@@ -150,10 +150,12 @@ long caller_read(const struct worker *w, uint64_t address, void *into, size_t si
 long caller_string(const struct worker *w, uint64_t address, char *into, size_t size);
 /* Opens an entry of the calling thread's folder in /proc. */
 int caller_open(struct worker *w, const char *entry, int flags);
-/* Opens one of the caller's descriptors, or its working directory, as O_PATH. */
+/* Returns a descriptor of one of the caller's files, or of its working directory. */
 int caller_descriptor(struct worker *w, int fd);
 long caller_descriptor_name(struct worker *w, int fd, char *into, size_t size);
 long caller_status(struct worker *w, const char *label, int base);
+/* Returns whether its process has no other thread. */
+bool caller_is_alone(struct worker *w);
 int caller_terminal(struct worker *w, int flags);
 long caller_id(struct worker *w, const char *map, unsigned id);
 void caller_forget(struct worker *w);
@@ -209,6 +211,10 @@ long judge(struct worker *w);
 long perform(struct worker *w);
 long perform_open_for_reading(struct worker *w);
 long perform_plain_open(struct worker *w, struct place *place);
+
+/* broker_cpu.c. A caller that is held has to be released before its call ends. */
+bool cpu_hold(struct worker *w);
+void cpu_release(const struct worker *w);
 
 /* broker_reply.c */
 bool is_waiting(uint64_t call_id);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "broker.h"
 
 enum { PAGE = 4096, USUAL_STRING = 256, PTS_MAJOR = 136, ERESTARTSYS = 512, STATUS_SIZE = 4096 };
+enum { NOT_YET = -1, NOT_TO_BE_HAD = -2, PIDFD_OF_THREAD = O_EXCL };
 
 int proc_folder = -1;
 int own_descriptors = -1;
@@ -46,6 +48,7 @@ static void forget_thread(struct worker *w, size_t slot) {
   if (w->threads[slot].id == 0) return;
   close(w->threads[slot].folder);
   if (w->threads[slot].status >= 0) close(w->threads[slot].status);
+  if (w->threads[slot].handle >= 0) close(w->threads[slot].handle);
   w->threads[slot].id = 0;
 }
 
@@ -62,7 +65,7 @@ static int thread_folder(struct worker *w, bool afresh) {
     if (folder < 0) return -1;
     w->threads[slot].id = (pid_t)w->call.pid;
     w->threads[slot].folder = folder;
-    w->threads[slot].status = -1;
+    w->threads[slot].status = w->threads[slot].handle = NOT_YET;
   }
   return w->threads[slot].folder;
 }
@@ -76,8 +79,21 @@ static const char *link_to(int fd, char link[32]) {
   return fd == AT_FDCWD ? "cwd" : strcat(strcpy(link, "fd/"), decimal(fd).text);
 }
 
+/* A third of the cost of /proc. Docker refuses it, and before Linux 6.9 only a first thread has a pidfd. */
+static int copy_descriptor(struct worker *w, int fd) {
+  if (fd < 0 || thread_folder(w, false) < 0) return -1;
+  int *handle = &w->threads[w->call.pid % CACHED_THREADS].handle;
+  if (*handle == NOT_YET && (*handle = (int)syscall(SYS_pidfd_open, w->call.pid, PIDFD_OF_THREAD)) < 0 &&
+      (*handle = (int)syscall(SYS_pidfd_open, w->call.pid, 0)) < 0) {
+    *handle = NOT_TO_BE_HAD;
+  }
+  return *handle < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, *handle, fd, 0);
+}
+
 int caller_descriptor(struct worker *w, int fd) {
   char link[32];
+  int copy = copy_descriptor(w, fd);
+  if (copy >= 0) return copy;
   int opened = fd < 0 && fd != AT_FDCWD ? -ENOENT : caller_open(w, link_to(fd, link), O_PATH);
   return opened == -ENOENT ? -EBADF : opened;
 }
@@ -116,6 +132,11 @@ long caller_status(struct worker *w, const char *label, int base) {
     if (read_whole(*status, text, sizeof text) > 0) return labelled(text, label, base);
   }
   return -1;
+}
+
+bool caller_is_alone(struct worker *w) {
+  struct stat threads;
+  return fstatat(thread_folder(w, false), "task", &threads, 0) == 0 && threads.st_nlink == 3;
 }
 
 /* Opens what /dev/tty means to the caller. It can only have taken a pseudo-terminal. */

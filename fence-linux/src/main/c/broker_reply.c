@@ -84,7 +84,8 @@ bool replay(struct worker *w) {
  */
 static long hand_over(struct worker *w, int file) {
   struct statx status;
-  bool ends_call = (w->request.flags & (O_EXCL | O_DIRECTORY)) || place_status(file, "", &status) < 0 || !S_ISFIFO(status.stx_mode);
+  bool held = cpu_hold(w);
+  bool ends_call = !held && ((w->request.flags & (O_EXCL | O_DIRECTORY)) || place_status(file, "", &status) < 0 || !S_ISFIFO(status.stx_mode));
   struct seccomp_notif_addfd request = {
       .id = w->call.id,
       .flags = ends_call ? SECCOMP_ADDFD_FLAG_SEND : 0,
@@ -93,6 +94,7 @@ static long hand_over(struct worker *w, int file) {
   };
   pthread_rwlock_rdlock(&handovers);
   long result = or_errno(ioctl(broker_listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request));
+  if (held) cpu_release(w);
   bool abandoned = result == -ENOENT || result == -ESRCH;
   if (!abandoned || !keep(w, file, true)) close(file);
   pthread_rwlock_unlock(&handovers);

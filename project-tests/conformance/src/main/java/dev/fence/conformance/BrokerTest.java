@@ -166,6 +166,31 @@ class BrokerTest extends Conformance {
   }
 
   @Test
+  void openLeavesTheCallersChoiceOfCpusAlone() {
+    String program =
+        """
+        import os, sys, threading
+        def make():
+            for i in range(200):
+                open('f', 'w').close()
+                seen.add(frozenset(os.sched_getaffinity(0)))
+        def watch():
+            while watching: seen.add(frozenset(os.sched_getaffinity(os.getpid())))
+        given, seen = os.sched_getaffinity(0), set()
+        make()
+        watching, watcher = True, threading.Thread(target=watch)
+        sys.setswitchinterval(1e-4)
+        watcher.start(); make(); watching = False; watcher.join()
+        print(seen == {frozenset(given)}, end=' ')
+        chosen, seen = {max(given)}, set()
+        os.sched_setaffinity(0, chosen); make()
+        print(seen == {frozenset(chosen)})
+        """;
+
+    assertThat(run(program)).isEqualTo("True True");
+  }
+
+  @Test
   void programsOwnLandlockIsOffRatherThanIgnored() {
     String query = "import ctypes; print(ctypes.CDLL(None).syscall(444, None, 0, 1))";
 
