@@ -49,6 +49,25 @@ class SecretsTest extends ProxyFixture {
     start(withSecret());
     assertThat(curl(SEND + "--compressed https://api.test/brotli")).contains("Content-Encoding br");
     assertThat(seen()).contains("\"accept-encoding\":\"gzip\"");
+    assertThat(curl(SEND + "https://old.test/transfer")).contains("Transfer-Encoding gzip");
+    assertThat(curl(SEND + "-H 'grpc-encoding: zstd' https://api.test/messages"))
+        .contains("cannot be checked", "grpc-encoding zstd");
+  }
+
+  @Test
+  void theValueIsFoundInCompressedGrpcMessages() throws Exception {
+    start(withSecret());
+    String plain = "\0\0\0\0" + (char) VALUE.length() + placeholder();
+    assertThat(curl(SEND + "-i -H 'grpc-encoding: gzip' https://api.test/messages"))
+        .endsWith(plain + plain)
+        .doesNotContain("grpc-encoding");
+  }
+
+  @Test
+  void theValueIsFoundAsOtherLibrariesEscapeIt() throws Exception {
+    start(hosts().secret("KEY", () -> "ab>a/b+c-0123456789-0123456789===", "api.test"));
+    assertThat(curl(SEND + "https://api.test/spellings"))
+        .isEqualTo((placeholder() + " ").repeat(5) + base64(placeholder()));
   }
 
   @Test

@@ -22,6 +22,19 @@ function answer(req, res, body) {
         .end(zlib.gzipSync('zipped é ' + key));
     case '/brotli':
       return res.writeHead(200, {'content-encoding': 'br'}).end(zlib.brotliCompressSync(echo));
+    case '/transfer':
+      return res.writeHead(200, {'transfer-encoding': 'gzip, chunked'}).end(zlib.gzipSync(key));
+    case '/messages': {
+      const message = (flags, bytes) => Buffer.concat([Buffer.from([flags, 0, 0, 0, bytes.length]), bytes]);
+      return res.writeHead(200, {'content-type': 'application/grpc', 'grpc-encoding': req.headers['grpc-encoding']})
+        .end(Buffer.concat([message(1, zlib.gzipSync(key)), message(0, Buffer.from(key))]));
+    }
+    case '/spellings': {
+      const url = encodeURIComponent(key), hex = c => c.charCodeAt(0).toString(16).padStart(4, '0');
+      return res.end([encodeURIComponent(url), url.replace(/%../g, escape => escape.toLowerCase()),
+        key.replace(/[>=]/g, c => '\\u' + hex(c)), key.replace(/>/g, c => '\\u' + hex(c)),
+        key.replace(/[>+]/g, c => '\\u' + hex(c).toUpperCase()), Buffer.from(key).toString('base64url')].join(' '));
+    }
     case '/split':
       return res.write('<' + key.slice(0, 9), () => setTimeout(() => res.end(key.slice(9) + '>'), 50));
     case '/cut':

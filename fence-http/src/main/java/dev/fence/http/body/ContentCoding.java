@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.codec.DecoderException;
 import io.netty.handler.codec.compression.JdkZlibDecoder;
 import io.netty.handler.codec.compression.ZlibWrapper;
@@ -26,7 +27,11 @@ public enum ContentCoding {
   public static final int SAFE_INPUT = 2048;
 
   public static ContentCoding of(HttpHeaders headers) {
-    String names = String.join(",", headers.getAll(HttpHeaderNames.CONTENT_ENCODING));
+    return named(String.join(",", headers.getAll(HttpHeaderNames.CONTENT_ENCODING)));
+  }
+
+  /** Reads the value of a header that names a coding. */
+  public static ContentCoding named(String names) {
     return switch (names.strip().toLowerCase(Locale.ROOT)) {
       case "", "identity", "none", "utf-8" -> IDENTITY;
       case "gzip", "x-gzip" -> GZIP;
@@ -84,8 +89,13 @@ public enum ContentCoding {
   public static final class Decoder implements AutoCloseable {
     private final EmbeddedChannel channel;
 
-    private Decoder(JdkZlibDecoder zlib) {
-      channel = new EmbeddedChannel(zlib);
+    private Decoder(ByteToMessageDecoder decoder) {
+      channel = new EmbeddedChannel(decoder);
+    }
+
+    /** Returns a decoder for a gRPC or Connect stream whose messages are gzipped one by one. */
+    public static Decoder ofMessages() {
+      return new Decoder(new MessageInflater());
     }
 
     /** Takes a part of at most {@link #SAFE_INPUT} bytes, and returns a buffer on the heap. */

@@ -23,11 +23,20 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One exchange with a secret's host: values go into the request, and out of the response. */
 final class SecretEnd extends FilteredEnd {
+  /**
+   * The first is about the whole body, and the others about each message. A gRPC host answers a
+   * compressed request in kind, whatever the client says that it accepts.
+   */
+  private static final List<String> CODINGS =
+      List.of("Content-Encoding", "grpc-encoding", "connect-content-encoding");
+
   private final Map<String, String> values;
   private final Secrets secrets;
   private boolean headOnly;
@@ -97,20 +106,38 @@ final class SecretEnd extends FilteredEnd {
         || HttpUtil.getContentLength(head, -1L) == 0) {
       return head;
     }
-    ContentCoding coding = ContentCoding.of(headers);
-    if (coding == ContentCoding.UNKNOWN) {
-      throw HttpFailure.badGateway(
-          "the response cannot be checked for secrets, since it has the Content-Encoding "
-              + headers.get(HttpHeaderNames.CONTENT_ENCODING));
-    }
-    if (coding.isCompressed()) {
-      decoder = coding.decoder();
-      headers.remove(HttpHeaderNames.CONTENT_ENCODING);
-    }
-    if (HttpUtil.isContentLengthSet(head) && (coding.isCompressed() || !body.keepsLength())) {
+    decoder = takeCoding(headers);
+    if (HttpUtil.isContentLengthSet(head) && (decoder != null || !body.keepsLength())) {
       HttpUtil.setTransferEncodingChunked(head, true);
     }
     return head;
+  }
+
+  /** Returns what makes the body readable, and removes the header that says that it is not. */
+  private static ContentCoding.@Nullable Decoder takeCoding(HttpHeaders headers) {
+    String transfer = String.join(",", headers.getAll(HttpHeaderNames.TRANSFER_ENCODING));
+    if (!transfer.isEmpty() && !transfer.equalsIgnoreCase("chunked")) {
+      throw unreadable("Transfer-Encoding", transfer);
+    }
+    Supplier<ContentCoding.Decoder> found = null;
+    for (String header : CODINGS) {
+      String names = String.join(",", headers.getAll(header));
+      ContentCoding coding = ContentCoding.named(names);
+      if (coding != ContentCoding.IDENTITY) {
+        boolean whole = header.equals(CODINGS.get(0));
+        if (found != null || !(whole ? coding.isCompressed() : coding == ContentCoding.GZIP)) {
+          throw unreadable(header, names);
+        }
+        found = whole ? coding::decoder : ContentCoding.Decoder::ofMessages;
+        headers.remove(header);
+      }
+    }
+    return found == null ? null : found.get();
+  }
+
+  private static HttpFailure unreadable(String header, String value) {
+    return HttpFailure.badGateway(
+        "the response cannot be checked for secrets, since it has the " + header + " " + value);
   }
 
   private HttpContent scrub(HttpContent content) {
