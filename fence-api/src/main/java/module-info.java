@@ -23,6 +23,7 @@ module dev.fence {
   exports dev.fence;
   exports dev.fence.proxy;
   exports dev.fence.config.json to
+      dev.fence.cli,
       dev.fence.testkit;
   exports dev.fence.jvm to
       dev.fence.linux,

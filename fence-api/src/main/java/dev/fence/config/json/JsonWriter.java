@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes maps, lists, strings, numbers, booleans and nulls as JSON that is safe to print. */
 public final class JsonWriter {
-  /** Produces the tokens of a document. */
-  interface Content {
+  /** A value that produces its own tokens. */
+  public interface Content {
     void writeTo(JsonGenerator out) throws IOException;
   }
 
@@ -24,38 +24,45 @@ public final class JsonWriter {
 
   /** Returns an indented document that ends in a line break. */
   public static String write(Map<String, ?> document) {
-    return format(out -> write(document, out));
+    return indented(document, "  ") + "\n";
   }
 
-  static String format(Content content) {
-    DefaultIndenter indenter = new DefaultIndenter("  ", "\n");
+  /** Returns a value on one line. */
+  public static String line(Object value) {
+    return format(value, null);
+  }
+
+  /** Returns a value over several lines, indented in steps of this text. */
+  public static String indented(Object value, String step) {
+    DefaultIndenter indenter = new DefaultIndenter(step, "\n");
     Separators separators =
         Separators.createDefaultInstance()
             .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
             .withObjectEmptySeparator("")
             .withArrayEmptySeparator("");
     return format(
-            content,
-            new DefaultPrettyPrinter(separators)
-                .withObjectIndenter(indenter)
-                .withArrayIndenter(indenter))
-        + "\n";
+        value,
+        new DefaultPrettyPrinter(separators)
+            .withObjectIndenter(indenter)
+            .withArrayIndenter(indenter));
   }
 
-  /** Returns a document with no line break at its end, and without a layout none within it. */
-  static String format(Content content, @Nullable DefaultPrettyPrinter layout) {
+  private static String format(Object value, @Nullable DefaultPrettyPrinter layout) {
     StringWriter text = new StringWriter();
     try (JsonGenerator out = JsonReader.FACTORY.createGenerator(text)) {
       out.setPrettyPrinter(layout);
-      content.writeTo(out);
+      write(value, out);
     } catch (IOException impossibleInMemory) {
       throw new UncheckedIOException(impossibleInMemory);
     }
     return escapeUnprintable(text.toString());
   }
 
-  private static void write(@Nullable Object value, JsonGenerator out) throws IOException {
-    if (value instanceof Map<?, ?> map) {
+  /** Writes a value as a part of some {@link Content}. */
+  public static void write(@Nullable Object value, JsonGenerator out) throws IOException {
+    if (value instanceof Content content) {
+      content.writeTo(out);
+    } else if (value instanceof Map<?, ?> map) {
       out.writeStartObject();
       for (Map.Entry<?, ?> entry : map.entrySet()) {
         out.writeFieldName(entry.getKey().toString());

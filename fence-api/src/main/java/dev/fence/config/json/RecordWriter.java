@@ -16,11 +16,15 @@ public final class RecordWriter {
    * Databind.
    */
   public static String write(Record document) {
-    return JsonWriter.format(out -> MAPPER.writeValue(out, document));
+    return JsonWriter.indented(content(document), "  ") + "\n";
   }
 
   /** Returns the same on one line, for JSON Lines. */
   public static String writeLine(Record document) {
-    return JsonWriter.format(out -> MAPPER.writeValue(out, document), null);
+    return JsonWriter.line(content(document));
+  }
+
+  private static JsonWriter.Content content(Record document) {
+    return out -> MAPPER.writeValue(out, document);
   }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.fence.AgentHook;
+import dev.fence.config.json.JsonWriter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -58,7 +59,7 @@ public final class HookSettings {
   /** Returns the source of OpenCode's plugin. */
   public String plugin() {
     try (InputStream in = requireNonNull(HookSettings.class.getResourceAsStream(PLUGIN))) {
-      return new String(in.readAllBytes(), UTF_8).replace("HOOK_COMMAND", Json.line(argv));
+      return new String(in.readAllBytes(), UTF_8).replace("HOOK_COMMAND", JsonWriter.line(argv));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -92,7 +93,7 @@ public final class HookSettings {
   private boolean isCurrent(JsonEditor editor) {
     for (List<String> path : lists()) {
       List<Json> ours = editor.find(path).children().stream().filter(this::holdsHook).toList();
-      if (!Json.line(ours).equals(Json.line(List.of(entry())))) {
+      if (!JsonWriter.line(ours).equals(JsonWriter.line(List.of(entry())))) {
         return false;
       }
     }

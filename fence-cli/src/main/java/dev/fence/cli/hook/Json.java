@@ -8,19 +8,14 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import com.fasterxml.jackson.core.util.DefaultIndenter;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
-import com.fasterxml.jackson.core.util.Separators;
 import dev.fence.SandboxException;
+import dev.fence.config.json.JsonWriter;
 import java.io.IOException;
-import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A JSON value and where it lies in its text, so that a file can be changed in one place only.
@@ -30,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param text a string's content, or the spelling of another scalar
  * @param children an array's items or an object's members
  */
-record Json(JsonToken kind, String key, int from, int to, String text, List<Json> children) {
+record Json(JsonToken kind, String key, int from, int to, String text, List<Json> children)
+    implements JsonWriter.Content {
   private static final Json ABSENT = new Json(JsonToken.VALUE_NULL, "", 0, 0, "null", List.of());
 
   /** With a key given twice, the agent and the hook might each read another command. */
@@ -141,57 +137,13 @@ record Json(JsonToken kind, String key, int from, int to, String text, List<Json
     return members;
   }
 
-  /** Writes maps, lists, scalars and parsed values on one line of ASCII. */
-  static String line(Object value) {
-    return format(value, null);
-  }
-
-  /** Writes a value over several lines, indented in steps of this text. */
-  static String indented(Object value, String step) {
-    DefaultIndenter indenter = new DefaultIndenter(step, "\n");
-    Separators separators =
-        Separators.createDefaultInstance().withObjectFieldValueSpacing(Separators.Spacing.AFTER);
-    return format(
-        value,
-        new DefaultPrettyPrinter(separators)
-            .withObjectIndenter(indenter)
-            .withArrayIndenter(indenter));
-  }
-
-  private static String format(Object value, @Nullable DefaultPrettyPrinter layout) {
-    StringWriter text = new StringWriter();
-    try (JsonGenerator out = FACTORY.createGenerator(text)) {
-      out.enable(JsonWriteFeature.ESCAPE_NON_ASCII.mappedFeature()).setPrettyPrinter(layout);
-      write(value, out);
-    } catch (IOException impossibleInMemory) {
-      throw new UncheckedIOException(impossibleInMemory);
-    }
-    return text.toString();
-  }
-
-  private static void write(Object value, JsonGenerator out) throws IOException {
-    if (value instanceof Json json) {
-      switch (json.kind) {
-        case START_OBJECT -> write(json.members(), out);
-        case START_ARRAY -> write(json.children, out);
-        case VALUE_STRING -> out.writeString(json.text);
-        default -> out.writeRawValue(json.text);
-      }
-    } else if (value instanceof Map<?, ?> map) {
-      out.writeStartObject();
-      for (Map.Entry<?, ?> member : map.entrySet()) {
-        out.writeFieldName(member.getKey().toString());
-        write(member.getValue(), out);
-      }
-      out.writeEndObject();
-    } else if (value instanceof List<?> list) {
-      out.writeStartArray();
-      for (Object item : list) {
-        write(item, out);
-      }
-      out.writeEndArray();
-    } else {
-      out.writeObject(value);
+  @Override
+  public void writeTo(JsonGenerator out) throws IOException {
+    switch (kind) {
+      case START_OBJECT -> JsonWriter.write(members(), out);
+      case START_ARRAY -> JsonWriter.write(children, out);
+      case VALUE_STRING -> out.writeString(text);
+      default -> out.writeRawValue(text);
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.fence.cli.hook;
 
 import com.fasterxml.jackson.core.JsonToken;
+import dev.fence.config.json.JsonWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -54,7 +55,7 @@ final class JsonEditor {
       }
       parent = child;
     }
-    insert(parent, path.size(), Json.indented(item, step));
+    insert(parent, path.size(), JsonWriter.indented(item, step));
   }
 
   /** Sets a member of the object at these keys. */
@@ -63,7 +64,7 @@ final class JsonEditor {
     if (!parent.get(key).isAbsent()) {
       remove(parent, parent.get(key));
     }
-    insert(find(path), path.size(), Json.line(key) + ": " + Json.indented(value, step));
+    insert(find(path), path.size(), JsonWriter.line(key) + ": " + JsonWriter.indented(value, step));
   }
 
   private void insert(Json parent, int depth, String added) {

@@ -3,6 +3,7 @@ package dev.fence.cli.hook;
 import static dev.fence.cli.hook.Json.object;
 
 import dev.fence.HookAnswer;
+import dev.fence.config.json.JsonWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -111,11 +112,11 @@ public final class ToolCall {
   /** Returns what to print, which is nothing for a call that goes ahead as it is. */
   public String reply(HookAnswer answer) {
     if (answer.denial().isPresent()) {
-      return Json.line(denial(answer.denial().get()));
+      return JsonWriter.line(denial(answer.denial().get()));
     }
     return answer.replacement().isEmpty()
         ? ""
-        : Json.line(replacement(input.with("command", answer.replacement().get())));
+        : JsonWriter.line(replacement(input.with("command", answer.replacement().get())));
   }
 
   private Map<String, Object> denial(String reason) {

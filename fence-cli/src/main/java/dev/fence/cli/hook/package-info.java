@@ -1,4 +1,7 @@
-/** Agents' hooks: their messages and their settings files. It uses only the public API. */
+/**
+ * Agents' hooks: their messages and their settings files. It uses the public API and {@code
+ * config.json}.
+ */
 @NullMarked
 package dev.fence.cli.hook;
 

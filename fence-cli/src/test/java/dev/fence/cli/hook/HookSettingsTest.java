@@ -3,6 +3,7 @@ package dev.fence.cli.hook;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fence.config.json.JsonWriter;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -46,13 +47,15 @@ class HookSettingsTest {
                     .replace("OURS", "{\"command\":\"fence --claude-pre-tool-use\"}"));
     HookSettings settings = settings(Agent.CLAUDE, "code");
     assertThat(settings.installedIn(text)).containsOnlyOnce("--claude-pre-tool-use");
-    assertThat(Json.line(Json.parse(settings.removedFrom(settings.installedIn(text)))))
+    assertThat(JsonWriter.line(Json.parse(settings.removedFrom(settings.installedIn(text)))))
         .isEqualTo("{\"hooks\":{\"PreToolUse\":[{\"hooks\":[" + mine + "]}]}}");
   }
 
   @Test
   void aNullIsReplacedAndAnotherShapeIsRefused() {
-    assertThat(Json.line(Json.parse(settings(Agent.GEMINI, "a").installedIn("{\"hooks\":null}"))))
+    assertThat(
+            JsonWriter.line(
+                Json.parse(settings(Agent.GEMINI, "a").installedIn("{\"hooks\":null}"))))
         .startsWith("{\"hooks\":{\"BeforeTool\":[{");
     assertThat(settings(Agent.HERMES, "a").installedIn("hooks:\n")).contains("fail_closed: true");
     assertThatThrownBy(() -> settings(Agent.CLAUDE, "a").installedIn("{\"hooks\":[]}"))
