@@ -11,7 +11,6 @@ import dev.fence.spi.Launch;
 import dev.fence.spi.OpenSession;
 import dev.fence.spi.Refusal;
 import dev.fence.spi.Running;
-import dev.fence.spi.TrafficListener;
 import dev.fence.spi.Visitor;
 import dev.fence.task.Background;
 import dev.fence.task.Listeners;
@@ -266,12 +265,11 @@ final class CommandRunner {
     return new LaunchFactory.Hooks(
         () -> setup.rules.hosts(),
         log::add,
-        new TrafficListener(
-            connection -> {
-              audience.listeners.post(setup.options.onConnection(), connection);
-              events.connected(connection);
-            },
-            events::requested),
+        connection -> {
+          audience.listeners.post(setup.options.onConnection(), connection);
+          events.connected(connection);
+        },
+        events::requested,
         gate,
         observers);
   }

@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -67,6 +68,7 @@ final class LaunchFactory {
       Supplier<HostRules> hosts,
       Consumer<Refusal> refusals,
       Consumer<Connection> connections,
+      BiConsumer<String, String> requests,
       @Nullable ExecJudge execs,
       List<ChangeObserver> observers) {}
 
@@ -287,6 +289,7 @@ final class LaunchFactory {
             HostEnvironment.variables(),
             hooks.connections,
             hooks.refusals,
+            hooks.requests,
             options.interception(),
             open != null ? rules.current() : null,
             remedies::of),

@@ -956,7 +956,8 @@ public final class Sandbox implements AutoCloseable {
         return "The command would not start: " + new Decision(refusal.get().verdict()) + "\n";
       }
       LaunchFactory.Hooks none =
-          new LaunchFactory.Hooks(setup.rules::hosts, r -> {}, c -> {}, null, List.of());
+          new LaunchFactory.Hooks(
+              setup.rules::hosts, r -> {}, c -> {}, (m, u) -> {}, null, List.of());
       return setup.backend.explain(
           setup.launch(Invocation.of(command, true), none, UnaryOperator.identity()));
     }

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param prompt asked about hosts that no rule covers, if set
  * @param hostEnvironment the host's variables, for its proxy settings
  * @param connections takes each finished or refused connection, and never blocks
+ * @param requests takes the method and URL of each intercepted request, and never blocks
  * @param interception the secrets, mocks and recordings, if there are any
  * @param audited in an audit, the real rules: what they refuse is reported, and let through
  * @param remedies words the remedy for a refused host as its violation does, and never blocks
@@ -35,11 +37,12 @@ public record Egress(
     Map<String, String> hostEnvironment,
     Consumer<Connection> connections,
     Consumer<Refusal> refusals,
+    BiConsumer<String, String> requests,
     @Nullable Interception interception,
     @Nullable Rules audited,
     Function<Refusal, String> remedies) {
 
-  /** Describes a network that is not audited. */
+  /** Describes a network that is not audited, and whose requests nobody listens to. */
   public Egress(
       Supplier<HostRules> currentHosts,
       @Nullable HostPrompt prompt,
@@ -55,6 +58,7 @@ public record Egress(
         hostEnvironment,
         connections,
         refusals,
+        (method, url) -> {},
         interception,
         null,
         refusal -> refusal.verdict().remedy());

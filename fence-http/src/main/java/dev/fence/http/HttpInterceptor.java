@@ -92,7 +92,7 @@ final class HttpInterceptor implements Interceptor {
       @Override
       public CompletableFuture<ServerEnd> open(HttpRequest request, RequestTarget target) {
         String url = secrets.scrubber().replace(target.url());
-        route.announce(request.method().name(), url);
+        route.egress().requests().accept(request.method().name(), url);
         return origin.open(request, target);
       }
 

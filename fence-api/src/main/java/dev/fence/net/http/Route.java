@@ -14,7 +14,6 @@ import dev.fence.rules.host.Endpoint;
 import dev.fence.rules.host.Host;
 import dev.fence.spi.Egress;
 import dev.fence.spi.Refusal;
-import dev.fence.spi.TrafficListener;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -121,13 +120,6 @@ public final class Route {
       first.wire().finish();
     }
     firstTaken = true;
-  }
-
-  /** Tells of an intercepted request, if anyone listens. */
-  public void announce(String method, String url) {
-    if (egress().connections() instanceof TrafficListener listener) {
-      listener.requests().accept(method, url);
-    }
   }
 
   /** Reports a violation of the client. */
