@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fence.SandboxException;
 import dev.fence.proxy.FilteringProxy;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -97,6 +98,29 @@ class ReplayTest extends ProxyFixture {
             .mockHost("b.test", server("plain")));
     assertThat(curl("http://a.test/version")).contains("denyDomain");
     assertThat(curl("http://b.test/version")).isEqualTo("1.1");
+  }
+
+  /** As Chromium 156, Firefox 153 and mitmproxy 12 saved the same requests, but for white space. */
+  @ParameterizedTest
+  @ValueSource(strings = {"chromium.har", "firefox.har", "mitmproxy.har"})
+  void theFilesOfOtherToolsAreReplayed(String name) throws Exception {
+    try (InputStream file = ReplayTest.class.getResourceAsStream(name)) {
+      Files.copy(file, work.resolve(name));
+    }
+    start(FilteringProxy.builder().replayHttp(work.resolve(name)));
+    String site = " https://api.test/";
+    assertThat(curl("-L --compressed" + site + "{gzip,brotli,empty,count,count,redirect}"))
+        .isEqualTo("zipped ésqueezed é12/moved");
+    assertThat(curl(site + "{binary,latin} | od -An -tx1")).isEqualTo("00 ff fe 01 63 61 66 e9");
+    assertThat(curl("-i" + site + "gzip")).doesNotContainIgnoringCase("content-encoding");
+    assertThat(curl(site + "'echo?a=1&q=caf%C3%A9%20x'")).isEqualTo("/echo?q=caf%C3%A9+x&a=1");
+    assertThat(curl("-d '{\"a\":1,\"b\":\"\\u00e9\"}'" + site + "echo")).contains("\"b\":\"é\"");
+    assertThat(curl("-d 'y=%C3%A9&x=1+2'" + site + "echo")).isEqualTo("/echo x=1+2&y=%C3%A9");
+    assertThat(curl("-F k=v" + site + "upload")).isEqualTo("/upload");
+    String send = "' | curl -sS -H Content-Type: --data-binary @-" + site + "bytes";
+    assertThat(sh("printf '\\0\\377\\376\\1" + send)).isEqualTo("/bytes");
+    assertThat(sh("printf '\\0\\377\\375\\1" + send)).contains("with another body");
+    assertThat(proxy.unreplayedRequests()).isSubsetOf("GET https://api.test/");
   }
 
   @Test

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.fence.http.body.Replacer;
 import dev.fence.http.body.Spool;
+import dev.fence.http.secret.Secrets;
 import dev.fence.net.http.RequestTarget;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -169,6 +170,9 @@ final class EntryReader {
     JsonNode posted = request.path("postData");
     String type = posted.path("mimeType").asText("");
     byte[] body = body(posted, "request.postData", type);
+    if (isOneCharacterPerByte(request)) {
+      body = posted.path("text").asText().getBytes(ISO_8859_1);
+    }
     if (body.length == 0 && MediaTypes.is(type, "application/x-www-form-urlencoded")) {
       StringJoiner form = new StringJoiner("&");
       for (JsonNode field : posted.path("params")) {
@@ -184,6 +188,24 @@ final class EntryReader {
       return null;
     }
     return digests.of(new ByteArrayInputStream(body), type);
+  }
+
+  /** Other tools write a body that is not UTF-8 as Latin-1. Only its length on the wire tells. */
+  private static boolean isOneCharacterPerByte(JsonNode request) {
+    String text = request.path("postData").path("text").asText("");
+    boolean sameLength = false;
+    for (JsonNode header : request.path("headers")) {
+      String name = header.path("name").asText("");
+      if (HttpHeaderNames.CONTENT_ENCODING.contentEqualsIgnoreCase(name)) {
+        return false;
+      }
+      sameLength |=
+          HttpHeaderNames.CONTENT_LENGTH.contentEqualsIgnoreCase(name)
+              && header.path("value").asLong(-1) == text.length();
+    }
+    return sameLength
+        && ISO_8859_1.newEncoder().canEncode(text)
+        && !Secrets.MARKER.matcher(text).find();
   }
 
   private String bytes(String text) {
