@@ -42,13 +42,14 @@ public final class Termination {
   /** The steps on one connection. */
   @SuppressWarnings("FutureReturnValueIgnored") // Every path ends by serving or closing the client.
   private final class Visit {
-    private final long startNanos = System.nanoTime();
     private final PullChannel client;
     private final Route route;
+    private final PinningDetector.Watch watch;
 
     Visit(PullChannel client, Route route) {
       this.client = client;
       this.route = route;
+      watch = pinning.watch(route, client.channel().closeFuture());
     }
 
     void start() {
@@ -89,7 +90,7 @@ public final class Termination {
                 if (failure == null) {
                   secured(agreed);
                 } else if (handshake.hasShownCertificate()) {
-                  pinning.brokeOff(route, startNanos, failure);
+                  watch.brokeOff(failure);
                 }
               });
     }
@@ -110,7 +111,7 @@ public final class Termination {
 
     private void spoke(Protocol protocol) {
       if (protocol == Protocol.NONE) {
-        pinning.left(route, startNanos);
+        watch.left();
         client.finish();
       } else {
         serveHttp(protocol, HttpScheme.HTTPS);
@@ -121,7 +122,7 @@ public final class Termination {
         Protocol protocol, Connector connector, CompletableFuture<Connector.Connected> early) {
       switch (protocol) {
         case HTTP1 -> {
-          pinning.accepted(route);
+          watch.accepted();
           Origin host = new Http1Origin(new EarlyConnector(early, connector));
           HostRequests.serveConnection(client, route, HttpScheme.HTTPS, filters.apply(route, host));
           client.channel().closeFuture().addListener(closed -> discard(early));
@@ -144,7 +145,9 @@ public final class Termination {
 
     private void serveHttp(Protocol protocol, HttpScheme scheme) {
       boolean secure = scheme.equals(HttpScheme.HTTPS);
-      pinning.accepted(route);
+      if (secure) {
+        watch.accepted();
+      }
       if (protocol == Protocol.HTTP2) {
         Origin origin = filters.apply(route, HostOrigins.forHttp2(route, secure));
         client.channel().closeFuture().addListener(closed -> origin.close());

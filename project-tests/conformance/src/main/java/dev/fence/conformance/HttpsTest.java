@@ -103,6 +103,31 @@ final class HttpsTest extends Conformance {
   }
 
   @Test
+  void aSpareConnectionIsNotTakenForPinning() throws Exception {
+    TlsHost host = closeLater(new TlsHost(outside));
+    Command client =
+        python(
+            """
+            import http.client, os, urllib.parse
+            proxy = urllib.parse.urlparse(os.environ['https_proxy'])
+            used, spare = (http.client.HTTPSConnection(proxy.hostname, proxy.port) for _ in 'ab')
+            def ask():
+                used.request('GET', '/', headers={'Authorization': 'x'})
+                used.getresponse().read()
+            used.set_tunnel('api.test')
+            ask()
+            spare.set_tunnel('api.test')
+            spare.connect()
+            spare.close()
+            ask()
+            """);
+    Result result = reaching(host).run(client);
+    succeeds(result);
+    assertThat(host.logins).hasSize(2);
+    assertThat(serious(result)).isEmpty();
+  }
+
+  @Test
   void aRecordingAnswersWhenTheHostIsGone() throws Exception {
     Path har = outside.resolve("calls.har");
     Servers.Web mock = closeLater(new Servers.Web());
