@@ -8,6 +8,7 @@ import dev.fence.Sandbox;
 import dev.fence.proxy.FilteringProxy;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
@@ -28,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Throughput {
   private static final int BLOCK = 1 << 20;
+
+  private static final String CUT_SHORT = "cut short after ";
 
   private Throughput() {}
 
@@ -73,23 +76,34 @@ public final class Throughput {
       Map<String, List<Double>> speeds = new LinkedHashMap<>();
       for (int round = 0; round < rounds; round++) {
         for (Map.Entry<String, Callable<String>> path : paths.entrySet()) {
-          double speed = Double.parseDouble(path.getValue().call());
-          speeds.computeIfAbsent(path.getKey(), name -> new ArrayList<>()).add(speed);
+          String output = path.getValue().call().strip();
+          List<Double> whole = speeds.computeIfAbsent(path.getKey(), name -> new ArrayList<>());
+          if (!output.startsWith(CUT_SHORT)) {
+            whole.add(Double.parseDouble(output));
+          } else if (!path.getKey().equals(SandboxRuntime.NAME)) {
+            throw new IllegalStateException(path.getKey() + ": " + output);
+          }
         }
       }
       double base = median(requireNonNull(speeds.remove("direct")));
-      speeds.forEach(
-          (name, all) ->
-              System.out.printf(
-                  Locale.ROOT,
-                  "| download of %d MiB, %s | %.0f MB/s | direct, %.0f MB/s | %.2f | %s |%n",
-                  megabytes,
-                  name,
-                  median(all),
-                  base,
-                  median(all) / base,
-                  name.equals(SandboxRuntime.NAME) ? "" : "at least 0.6"));
+      speeds.forEach((name, whole) -> print(megabytes, name, whole, rounds, base));
     }
+  }
+
+  private static void print(
+      int megabytes, String name, List<Double> whole, int rounds, double base) {
+    int lost = rounds - whole.size();
+    double speed = whole.isEmpty() ? 0 : median(whole);
+    System.out.printf(
+        Locale.ROOT,
+        "| download of %d MiB, %s | %.0f MB/s%s | direct, %.0f MB/s | %.2f | %s |%n",
+        megabytes,
+        name,
+        speed,
+        lost == 0 ? "" : "; " + lost + " of " + rounds + " were cut short, and do not count",
+        base,
+        speed / base,
+        name.equals(SandboxRuntime.NAME) ? "" : "at least 0.6");
   }
 
   private static double median(List<Double> values) {
@@ -130,13 +144,16 @@ public final class Throughput {
         }
         long start = System.nanoTime();
         long total = 0;
-        while (socket.read(block.clear()) >= 0) {
-          total += block.position();
+        try {
+          while (socket.read(block.clear()) >= 0) {
+            total += block.position();
+          }
+        } catch (SocketException reset) {
+          System.err.println("A download ended with " + reset);
         }
-        if (total < Long.parseLong(args[0]) * BLOCK) {
-          throw new IOException("The download ended after " + total + " bytes");
-        }
-        System.out.println(total * 1e3 / (double) (System.nanoTime() - start));
+        double speed = total * 1e3 / (double) (System.nanoTime() - start);
+        boolean whole = total >= Long.parseLong(args[0]) * BLOCK;
+        System.out.println(whole ? String.valueOf(speed) : CUT_SHORT + total + " bytes");
       }
     }
 
