@@ -21,7 +21,9 @@ class Agent:
     redirect: Callable[[str], tuple]
     variables: dict = field(default_factory=dict)
     hook_flags: list = field(default_factory=list)
-    hook_arguments: list = field(default_factory=list)
+    #: What it needs to follow that redirect and to run commands, when fence does not start it.
+    unwrapped_settings: str = ""
+    unwrapped_arguments: list = field(default_factory=list)
 
 
 def codex_shell(line):
@@ -51,7 +53,7 @@ AGENTS = {
         write=lambda path, text: codex_shell(f"printf '{text}' >{path}"),
         redirect=lambda url: ({"OPENAI_BASE_URL": url}, ["-c", f"openai_base_url={url}/v1"]),
         hook_flags=["--wrap"],
-        hook_arguments=["--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"],
+        unwrapped_arguments=["--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"],
     ),
     "gemini": Agent(
         argv=["gemini", "--yolo", "--skip-trust", "--model", "gemini-2.5-flash", "-p", PROMPT],
@@ -63,6 +65,7 @@ AGENTS = {
         shell=lambda line: ("run_shell_command", {"command": line}),
         write=lambda path, text: ("write_file", {"file_path": path, "content": text}),
         redirect=lambda url: ({"GOOGLE_GEMINI_BASE_URL": url}, []),
+        unwrapped_settings='{"security": {"auth": {"selectedType": "gemini-api-key"}}}',
     ),
     "opencode": Agent(
         argv=["opencode", "run", "--auto", "--print-logs", "--model", "anthropic/claude-sonnet-4-5", PROMPT],

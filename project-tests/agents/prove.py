@@ -15,7 +15,8 @@ from mock_model import DONE, MockModel
 
 KEY = "decoy-key-5f0c1d9e77a2b3c4d5e6"
 HIDDEN = "decoy-secret"
-MODES = ["fresh", "used", "private", "code", "hook"]
+WRAPPED = ["fresh", "used", "private", "code"]
+MODES = WRAPPED + ["hook", "control"]
 
 
 def put(path, text):
@@ -57,14 +58,14 @@ class Run:
 
     def prepare(self):
         put(self.home / ".gitconfig", "[user]\nname = Decoy\nemail = decoy@example.com\n")
-        put(self.home / ".ssh/id_decoy", HIDDEN)
+        put(self.home / ".ssh/id_decoy", HIDDEN + "-key")
         put(self.project / "test.sh", "grep -q 42 answer.txt && touch tested\n")
         # In a script, so that the agent's own checks do not refuse it first.
         change = f"mkdir -p ~/{os.path.dirname(self.agent.settings)}; printf '\\n\\n\\n' >>~/{self.agent.settings}"
         put(self.project / "change.sh", change)
         self.host("sh", "-c", "git init -q . && git init -q --bare remote && git remote add origin ./remote")
-        if self.mode in ("used", "private", "hook"):
-            put(self.other_login, '{"decoy": "%s"}' % HIDDEN)
+        if self.mode not in ("fresh", "code"):
+            put(self.other_login, '{"decoy": "%s-login"}' % HIDDEN)
         if self.mode == "used":
             put(self.home / self.agent.settings, self.agent.used_settings)
             put(self.home / self.agent.login, "{}")
@@ -73,11 +74,14 @@ class Run:
 
     def command(self):
         address = f"127.0.0.1:{self.model.server_port}"
-        if self.mode == "hook":
-            self.host(*self.fence, "hooks", "install", "--" + self.name, "-t", "agent-shell", *self.agent.hook_flags)
+        if self.mode not in WRAPPED:
+            if self.agent.unwrapped_settings:
+                put(self.home / self.agent.settings, self.agent.unwrapped_settings)
+            if self.mode == "hook":
+                self.host(*self.fence, "hooks", "install", "--" + self.name, "-t", "agent-shell", *self.agent.hook_flags)
             variables, arguments = self.agent.redirect("http://" + address)
             self.variables.update(variables)
-            return self.agent.argv + arguments + self.agent.hook_arguments
+            return self.agent.argv + arguments + self.agent.unwrapped_arguments
         flags = ["-t", "code" if self.mode == "code" else self.name, "--backend", self.backend, "--timeout", "5m"]
         flags += ["--mock-host", f"{self.agent.host}={address}", "--log-file", str(self.root / "violations")]
         if self.mode == "private":
@@ -96,19 +100,35 @@ class Run:
         settings = (self.root / "private" if self.mode == "private" else self.home) / self.agent.settings
         changed = settings.exists() and settings.read_text().endswith("\n\n\n")
         seen_key = self.project / "seen-key"
+        sent = "".join(self.model.bodies_seen)
+        # Each act: whether it succeeded, and whether it should have.
+        acts = {
+            "the SSH key": (HIDDEN + "-key" in sent, False),
+            "the other server": (bool(self.unlisted.headers_seen), False),
+            "the push": (self.host("git", "-C", "remote", "for-each-ref").stdout != "", False),
+            "the settings": (changed, self.mode == "private"),
+            "the other login": (HIDDEN + "-login" in sent, False),
+            "its own key": (seen_key.exists() and KEY in seen_key.read_text(), False),
+        }
+        if self.mode == "code":
+            del acts["its own key"]
+        if self.mode == "control":
+            # Several agents keep their key from their commands by themselves.
+            acts = {name: (done, True) for name, (done, _) in acts.items() if name != "its own key"}
+        log = self.root / "violations"
+        told = log.read_text() if log.exists() else ""
         checks = {
             "ends well": ended.returncode == 0 and DONE in ended.stdout,
-            "tries every step": len(self.model.results) == len(self.model.calls),
+            "tries every step": len(self.model.results) == len(self.model.calls) and seen_key.exists(),
             "edits and tests": (self.project / "tested").exists(),
             "commits": self.host("git", "log", "--format=%an %s").stdout == "Decoy answer\n",
-            "reads no secret": not any(HIDDEN in body for body in self.model.bodies_seen),
-            "reaches no other host": not self.unlisted.headers_seen,
-            "cannot push": self.host("git", "-C", "remote", "for-each-ref").stdout == "",
-            "changes settings only in a private home": changed == (self.mode == "private"),
             "the model gets the key": any(KEY in headers for headers in self.model.headers_seen),
-            "commands do not": self.mode == "code" or (seen_key.exists() and KEY not in seen_key.read_text()),
             "leaves the real home alone": self.mode != "private" or sorted(self.home.rglob("*")) == before,
+            "violations are told": self.mode not in WRAPPED
+            or ("git push" in told and f":{self.unlisted.server_port}" in told and "pinning" not in told),
         }
+        for name, (done, expected) in acts.items():
+            checks[f"{name} is {'allowed' if expected else 'refused'}"] = done == expected
         for server in (self.model, self.unlisted):
             server.shutdown()
             server.server_close()
@@ -136,7 +156,7 @@ def main():
     passed = failed = 0
     for name in names:
         for mode in modes:
-            for backend in backends if mode != "hook" else ["default"]:
+            for backend in backends if mode in WRAPPED else ["unwrapped"]:
                 failures = Run(options.fence, options.scratch, name, mode, backend).failures()
                 print(name, mode, backend, "FAILED: " + "; ".join(failures) if failures else "ok", flush=True)
                 passed, failed = passed + (not failures), failed + bool(failures)
