@@ -10,6 +10,7 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.ssl.SslHandler;
@@ -32,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 public final class PullChannel extends ChannelInboundHandlerAdapter {
   private static final int MAX_READ = 512 * 1024;
   private static final long LINGER_SECONDS = 2;
+
+  /** Netty's 64 KB would cut what is encrypted or framed here into too many small writes. */
+  private static final WriteBufferWaterMark BATCH = new WriteBufferWaterMark(128 << 10, 256 << 10);
 
   /** What is to happen once everything has been written. */
   private enum Ending {
@@ -74,7 +78,7 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
   public PullChannel(Channel stream) {
     splicer = null;
     channel = stream;
-    stream.config().setAutoRead(false);
+    stream.config().setAutoRead(false).setWriteBufferWaterMark(BATCH);
     stream.pipeline().addLast(this);
   }
 
@@ -115,6 +119,7 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
     if (below != null) {
       channel.pipeline().addAfter(below.name(), null, layer);
       tls = layer;
+      channel.config().setWriteBufferWaterMark(BATCH);
       layer.sslCloseFuture().addListener(closed -> endedByTls(layer, closed));
       replayInbox(below);
     }

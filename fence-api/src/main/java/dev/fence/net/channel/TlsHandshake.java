@@ -1,5 +1,7 @@
 package dev.fence.net.channel;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.handler.ssl.SslHandler;
 import java.io.EOFException;
 import java.time.Duration;
@@ -24,6 +26,7 @@ public final class TlsHandshake extends ProtocolHandler {
   public static CompletableFuture<String> start(
       PullChannel wire, SSLEngine engine, Duration timeout) {
     SslHandler layer = new SslHandler(engine);
+    layer.setCumulator(TlsHandshake::onHeap);
     layer.setHandshakeTimeoutMillis(timeout.toMillis());
     TlsHandshake handshake = new TlsHandshake(wire, layer);
     // The listener runs in the middle of decoding, where the pipeline must not change.
@@ -35,6 +38,18 @@ public final class TlsHandshake extends ProtocolHandler {
     wire.useTls(layer);
     handshake.wake();
     return handshake.done;
+  }
+
+  /** The JDK decrypts a direct buffer by way of many small copies. */
+  private static ByteBuf onHeap(ByteBufAllocator allocator, ByteBuf rest, ByteBuf more) {
+    try {
+      ByteBuf all = allocator.heapBuffer(rest.readableBytes() + more.readableBytes());
+      all.writeBytes(rest).writeBytes(more);
+      rest.release();
+      return all;
+    } finally {
+      more.release();
+    }
   }
 
   @Override

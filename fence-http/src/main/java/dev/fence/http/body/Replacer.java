@@ -145,10 +145,14 @@ public final class Replacer {
     int lastWindow = text.limit() - window;
     while (window >= 2 && at <= lastWindow) {
       int shift = shifts[text.getChar(at + window - 2)];
-      if (shift == 0) {
+      if (shift == window - 1) {
+        // In this, the usual case, the processor can read ahead without waiting for the table.
+        at += window - 1;
+      } else if (shift == 0) {
         break;
+      } else {
+        at += shift;
       }
-      at += shift;
     }
     while (at < text.limit() && !firstBytes[text.get(at) & 0xff]) {
       at++;

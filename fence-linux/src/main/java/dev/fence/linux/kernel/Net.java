@@ -47,6 +47,7 @@ public final class Net {
   public static final int IPV6_V6ONLY = 26;
   public static final int IPV6_JOIN_ANYCAST = 27;
   public static final int TCP_INFO = 11;
+  private static final int TCP_CONGESTION = 13;
   public static final int TCP_SYN_SENT = 2;
   public static final int TCP_SYN_RECV = 3;
   public static final int TCP_CLOSE = 7;
@@ -168,6 +169,21 @@ public final class Net {
   public static int setOption(int fd, int level, int name, int value) {
     try (Arena arena = Arena.open()) {
       return (int) Sys.call(Syscall.SETSOCKOPT, fd, level, name, arena.longs(value), 4, 0);
+    }
+  }
+
+  /** Chooses a TCP socket's congestion control. Returns 0 or -errno. */
+  public static int setCongestionControl(int fd, String name) {
+    try (Arena arena = Arena.open()) {
+      return (int)
+          Sys.call(
+              Syscall.SETSOCKOPT,
+              fd,
+              IPPROTO_TCP,
+              TCP_CONGESTION,
+              arena.string(name),
+              name.length(),
+              0);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.fence.linux.relay;
 
 import dev.fence.Connection;
 import dev.fence.Violation;
+import dev.fence.linux.kernel.Net;
 import dev.fence.linux.kernel.Sys;
 import dev.fence.net.ConnectionBroker;
 import dev.fence.net.channel.Timeouts;
@@ -79,7 +80,7 @@ public final class Relay {
 
   /** Serves a client of the HTTP or SOCKS5 proxy. */
   public void serveProxyClient(int fd) {
-    call(gateway -> gateway.serveProxyClient(new EpollSocketChannel(fd)), () -> discard(fd));
+    call(gateway -> gateway.serveProxyClient(toCommand(fd)), () -> discard(fd));
   }
 
   /**
@@ -102,8 +103,7 @@ public final class Relay {
   /** Relays between a visitor of an exposed port and the service inside, judging nothing. */
   public void forward(int hostFd, int insideFd) {
     call(
-        gateway ->
-            gateway.forward(new EpollSocketChannel(hostFd), new EpollSocketChannel(insideFd)),
+        gateway -> gateway.forward(new EpollSocketChannel(hostFd), toCommand(insideFd)),
         () -> {
           discard(hostFd);
           discard(insideFd);
@@ -141,6 +141,15 @@ public final class Relay {
             });
   }
 
+  /**
+   * Loopback has no congestion, and a host's default of BBR would pace it with timers. Reno is the
+   * one algorithm that every kernel has and allows.
+   */
+  private static EpollSocketChannel toCommand(int fd) {
+    Net.setCongestionControl(fd, "reno");
+    return new EpollSocketChannel(fd);
+  }
+
   private static void discard(int fd) {
     Sys.close(fd);
   }
@@ -164,7 +173,7 @@ public final class Relay {
       if (joined == null) {
         discard(fd);
       } else {
-        call(gateway -> gateway.join(joined, new EpollSocketChannel(fd)), () -> discard(fd));
+        call(gateway -> gateway.join(joined, toCommand(fd)), () -> discard(fd));
       }
     }
 
