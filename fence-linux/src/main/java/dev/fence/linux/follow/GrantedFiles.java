@@ -9,6 +9,7 @@ import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.RealPath;
 import dev.fence.spi.Refusal;
 import dev.fence.text.PathText;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,12 +21,14 @@ import java.util.function.Consumer;
  */
 final class GrantedFiles {
   private final FileBoundary boundary;
+  private final Instant listedAt;
 
   /** By granted path. */
   final Map<String, Fs.Status> tiedTo;
 
   GrantedFiles(FileBoundary boundary) {
     this.boundary = boundary;
+    listedAt = boundary.listedAt();
     tiedTo = new ConcurrentHashMap<>(boundary.grantedFiles());
   }
 
@@ -43,6 +46,15 @@ final class GrantedFiles {
     return false;
   }
 
+  /**
+   * An entry that was removed before Landlock got it leaves its inode number to another file. Times
+   * of birth tell only on a disk of this machine: a server has its own clock, and overlayfs gives a
+   * new time to a file that it copies up.
+   */
+  private boolean isNewerThanListings(Fs.Status status) {
+    return status.isOnBlockDevice() && Instant.EPOCH.plusNanos(status.born()).isAfter(listedAt);
+  }
+
   private boolean isGranted(String path, Fs.Status status) {
     for (Map.Entry<String, Fs.Status> grant : tiedTo.entrySet()) {
       if (isSameFile(status, grant.getValue()) && isGrantedWhole(grant.getKey())) {
@@ -55,7 +67,7 @@ final class GrantedFiles {
         // A listing gives the inode that lies beneath a mount.
         boolean same =
             status.device() == listing.folder().device()
-                ? status.inode() == entry.getValue()
+                ? status.inode() == entry.getValue() && !isNewerThanListings(status)
                 : path.equals(PathText.child(split.getKey(), entry.getKey()));
         if (same && isGrantedWhole(PathText.child(split.getKey(), entry.getKey()))) {
           return true;

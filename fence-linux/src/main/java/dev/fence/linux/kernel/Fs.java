@@ -89,6 +89,11 @@ public final class Fs {
       return (mode & 0xf000) == 0xc000;
     }
 
+    /** Returns whether its file system has a device with a major number. */
+    public boolean isOnBlockDevice() {
+      return (int) device != 0;
+    }
+
     /** Returns whether both are one file, reached through one mount. */
     public boolean isSameAs(@Nullable Status other) {
       return other != null

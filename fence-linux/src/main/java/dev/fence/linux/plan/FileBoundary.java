@@ -11,6 +11,7 @@ import dev.fence.rules.file.PathRule;
 import dev.fence.rules.file.RealPath;
 import dev.fence.text.HostEnvironment;
 import dev.fence.text.PathText;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -462,6 +463,11 @@ public final class FileBoundary {
   /** Returns the folders that Landlock is given entry by entry, with the entries that they had. */
   public Map<String, Listing> splitFolders() {
     return split.listings();
+  }
+
+  /** Returns a time before which every entry of {@link #splitFolders} was made. */
+  public Instant listedAt() {
+    return split.listedAt;
   }
 
   /** Returns whether a temp folder is a new file system that only this command sees. */

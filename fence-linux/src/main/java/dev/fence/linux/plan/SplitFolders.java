@@ -3,6 +3,7 @@ package dev.fence.linux.plan;
 import dev.fence.SandboxException;
 import dev.fence.linux.kernel.Listing;
 import dev.fence.text.PathText;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
@@ -20,6 +21,9 @@ final class SplitFolders {
 
   /** A folder that has a hidden part and yet is granted whole, if there is one. */
   @Nullable String grantedWhole;
+
+  /** When the listings were last found to be right. */
+  volatile Instant listedAt = Instant.MAX;
 
   /** Lists the folders that need it. */
   void plan(AccessTree tree) {
@@ -40,6 +44,7 @@ final class SplitFolders {
                 splitAbove(path, tree);
               }
             });
+    listedAt = Instant.now();
   }
 
   /** Goes from the top down, so that what is absent need not be looked for. */
@@ -70,6 +75,7 @@ final class SplitFolders {
         return false;
       }
     }
+    listedAt = Instant.now();
     return grantedWhole == null;
   }
 

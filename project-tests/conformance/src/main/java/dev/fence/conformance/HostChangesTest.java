@@ -53,7 +53,9 @@ final class HostChangesTest extends Conformance {
     Sandbox.Builder builder = sandbox().denyRead(outside.resolve(denied)).quietReads();
     String wait = TestHost.usesLandlock() ? "" : "while cat " + read + "; do :; done >/dev/null; ";
 
-    assertThat(after(change, builder, wait + "cat " + read + " || exit 7").exitCode()).isEqualTo(7);
+    Result result = after(change, builder, wait + "cat " + read + " || exit 7");
+
+    assertThat(result.exitCode()).as(describe(result)).isEqualTo(7);
     assertThat(succeeds(sandbox().run("cat", outside.resolve(read).toString()))).isEqualTo("new");
   }
 
