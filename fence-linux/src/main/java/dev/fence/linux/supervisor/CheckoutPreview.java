@@ -11,7 +11,9 @@ import dev.fence.policy.Verdict;
 import dev.fence.rules.CheckedSettings;
 import dev.fence.rules.command.GitCheckout;
 import dev.fence.rules.command.Ruling;
+import dev.fence.rules.file.Devices;
 import dev.fence.rules.host.HostRules;
+import dev.fence.spi.ChangeObserver;
 import dev.fence.spi.Egress;
 import dev.fence.spi.Launch;
 import dev.fence.spi.Running;
@@ -115,7 +117,7 @@ final class CheckoutPreview implements AutoCloseable {
 
   /**
    * The command may have written the repository's settings. So this git is confined by the same
-   * file rules, reaches no host and can start no other program.
+   * file rules, changes no file, reaches no host and can start no other program.
    */
   private Launch launchOf(String git, WorkTree tree, List<String> args) {
     List<String> argv = new ArrayList<>(List.of("git", "--git-dir=" + tree.gitDirectory()));
@@ -139,7 +141,23 @@ final class CheckoutPreview implements AutoCloseable {
                 new Ruling(
                     started.getAndSet(true) ? Verdict.forbid("preview", "") : Verdict.allow("git"),
                     "")),
-        List.of());
+        List.of(new NoChanges()));
+  }
+
+  /** A query's changes would be in no journal and in no event. */
+  private static final class NoChanges implements ChangeObserver {
+    @Override
+    public List<String> folders() {
+      return List.of("/");
+    }
+
+    @Override
+    public @Nullable Verdict before(FileChange change) {
+      return Devices.governs(change.path()) ? null : Verdict.forbid("preview", "");
+    }
+
+    @Override
+    public void after(FileChange change, boolean succeeded) {}
   }
 
   private static Optional<String> outputOf(Running running) {
