@@ -22,13 +22,16 @@ import java.util.Map;
 public final class JsonReader {
   private static final int MAX_DEPTH = 32;
 
-  /** The default pool would leave buffers in the caller's thread. */
-  static final JsonFactory FACTORY =
-      new JsonFactoryBuilder()
-          .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
-          .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
-          .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
-          .build();
+  /** A class apart, so that Jackson's release can be checked before this fails on it. */
+  private static final class Shared {
+    /** The default pool would leave buffers in the caller's thread. */
+    static final JsonFactory FACTORY =
+        new JsonFactoryBuilder()
+            .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
+            .build();
+  }
 
   private final String source;
   private final JsonParser parser;
@@ -38,6 +41,11 @@ public final class JsonReader {
     this.source = source;
     this.parser = parser;
     this.undecodable = undecodable;
+  }
+
+  static JsonFactory factory() {
+    OldestJackson.require();
+    return Shared.FACTORY;
   }
 
   /** Reads the one object that a file holds. */
@@ -53,7 +61,7 @@ public final class JsonReader {
     // With a line break at the end, a last line may be a comment.
     char[] chars = (text + "\n").toCharArray();
     int start = chars[0] == '\ufeff' ? 1 : 0;
-    try (JsonParser parser = FACTORY.createParser(chars, start, chars.length - start)) {
+    try (JsonParser parser = factory().createParser(chars, start, chars.length - start)) {
       return new JsonReader(source, parser, text.indexOf(TextFile.UNDECODABLE) >= 0).document();
     } catch (IOException impossibleInMemory) {
       throw new UncheckedIOException(impossibleInMemory);

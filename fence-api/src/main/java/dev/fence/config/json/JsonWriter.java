@@ -34,6 +34,7 @@ public final class JsonWriter {
 
   /** Returns a value over several lines, indented in steps of this text. */
   public static String indented(Object value, String step) {
+    OldestJackson.require();
     DefaultIndenter indenter = new DefaultIndenter(step, "\n");
     Separators separators =
         Separators.createDefaultInstance()
@@ -49,7 +50,7 @@ public final class JsonWriter {
 
   private static String format(Object value, @Nullable DefaultPrettyPrinter layout) {
     StringWriter text = new StringWriter();
-    try (JsonGenerator out = JsonReader.FACTORY.createGenerator(text)) {
+    try (JsonGenerator out = JsonReader.factory().createGenerator(text)) {
       out.setPrettyPrinter(layout);
       write(value, out);
     } catch (IOException impossibleInMemory) {

@@ -55,6 +55,7 @@ public final class TextFile {
 
   /** Jackson only names the encoding: its own UTF-32 reader fails on bad bytes in a comment. */
   private static Charset charset(byte[] bytes) throws IOException {
+    OldestJackson.require();
     try (IOContext context =
         new IOContext(
             StreamReadConstraints.defaults(),
