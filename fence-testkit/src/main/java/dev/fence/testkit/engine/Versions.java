@@ -1,6 +1,7 @@
 package dev.fence.testkit.engine;
 
 import dev.fence.SandboxException;
+import dev.fence.testkit.config.OldestJunit;
 import dev.fence.testkit.fork.ForkMain;
 import java.util.Map;
 import java.util.TreeMap;
@@ -17,6 +18,7 @@ final class Versions {
   private Versions() {}
 
   static void check() {
+    OldestJunit.require();
     Map<String, String> versions = new TreeMap<>();
     Map.of(
             "junit-jupiter-api", Test.class,

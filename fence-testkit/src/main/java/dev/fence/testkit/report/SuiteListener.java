@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.fence.Policy;
 import dev.fence.testkit.config.Configuration;
+import dev.fence.testkit.config.OldestJunit;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -75,6 +76,8 @@ public final class SuiteListener implements TestExecutionListener {
 
   @Override
   public void testPlanExecutionStarted(TestPlan plan) {
+    // A launcher that is too old to load discovery listeners gets this far.
+    OldestJunit.require();
     run = new Run(CURRENT.get(), plan);
     CURRENT.set(run);
   }
@@ -199,10 +202,16 @@ public final class SuiteListener implements TestExecutionListener {
     return line.append('.').toString();
   }
 
-  /** Prints a line where the build shows it. Gradle hides a test JVM's {@code System.err}. */
+  /**
+   * Prints a line where the build shows it. Gradle hides a test JVM's {@code System.err}, and
+   * Surefire 3 may send it to a file. Surefire 2, whose classes have other names, hides the real
+   * one.
+   */
   public static void say(String line) {
-    boolean gradle = System.getProperty("org.gradle.test.worker") != null;
-    (gradle ? new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8) : System.err)
+    boolean captured =
+        System.getProperty("org.gradle.test.worker") != null
+            || System.err.getClass().getName().startsWith("org.apache.maven.surefire.api.");
+    (captured ? new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8) : System.err)
         .println(line);
   }
 }
