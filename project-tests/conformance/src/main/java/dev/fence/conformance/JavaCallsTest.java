@@ -55,6 +55,12 @@ final class JavaCallsTest extends Conformance {
             Files.createFile(Path.of("hanging"));
             Thread.sleep(Long.MAX_VALUE);
           }
+          case "fork" -> {
+            for (int i = 0; i < 200; i++) {
+              new ProcessBuilder("sleep", "600").start();
+            }
+            Thread.sleep(Long.MAX_VALUE);
+          }
           case "hoard" -> {
             List<byte[]> hoard = new ArrayList<>();
             while (hoard.size() < 1000) {
@@ -143,6 +149,15 @@ final class JavaCallsTest extends Conformance {
     assertThat(failure(pool, "exit").result().exitCode()).isEqualTo(3);
     assertThat(failure(pool, "flood")).hasMessageContaining("over the limit of 16777216");
     assertThat(failure(pool, "hoard")).hasMessageContaining("OutOfMemoryError");
+    assertThat(call(pool, "", "fine").text()).isEqualTo("fine");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void forkBombEndsOnlyItsCall() {
+    JvmPool pool = pool(sandbox().limitProcesses(128), 1);
+
+    assertThat(failure(pool, "fork").result().limit()).contains(Limit.PROCESSES);
     assertThat(call(pool, "", "fine").text()).isEqualTo("fine");
   }
 
