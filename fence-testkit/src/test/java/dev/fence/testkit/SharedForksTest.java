@@ -6,11 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.ClassOrderer;
+import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestReporter;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** {@code forks = shared}. */
 @Timeout(180)
@@ -79,6 +84,29 @@ class SharedForksTest {
 
   static class AlsoTimed extends Timed {}
 
+  /** Keeps one resource for all classes, as extensions do with a server or an application. */
+  static class KeepsAResource implements BeforeEachCallback {
+    @Override
+    public void beforeEach(ExtensionContext context) {
+      ExtensionContext.Store store = context.getRoot().getStore(ExtensionContext.Namespace.GLOBAL);
+      if (store.get("resource") == null) {
+        context.publishReportEntry("resource", "opened");
+        AutoCloseable resource = () -> Files.createFile(Path.of("target", "shared-close"));
+        store.put("resource", resource);
+      }
+    }
+  }
+
+  @ExtendWith(KeepsAResource.class)
+  static class Uses extends TellsItsJvm {}
+
+  @Disabled("to lie between the others")
+  static class WouldUse extends Uses {}
+
+  static class UsesToo extends Uses {}
+
+  static class UsesAgain extends Uses {}
+
   private static Launched shared(Class<?>... fixtures) {
     return Launched.run(
         Launched.request(fixtures).configurationParameter("dev.fence.testkit.forks", "shared"));
@@ -113,6 +141,24 @@ class SharedForksTest {
 
     assertThat(run.failures()).containsOnlyKeys("Fence");
     assertThat(run.failures().get("Fence")).hasMessageContainingAll("shared-hook", "is shared");
+  }
+
+  @Test
+  void classesInAnyOrderShareTheRootStoreWhoseClosingFailsTheRunAndNoClass() {
+    Launched run =
+        Launched.run(
+            Launched.request(Uses.class, WouldUse.class, UsesToo.class, UsesAgain.class)
+                .configurationParameter("dev.fence.testkit.forks", "shared")
+                .configurationParameter(
+                    ClassOrderer.DEFAULT_ORDER_PROPERTY_NAME, ClassOrderer.Random.class.getName()));
+
+    assertThat(run.passed()).hasSize(3);
+    assertThat(run.skipped).containsOnlyKeys("WouldUse");
+    assertThat(run.events).filteredOn(event -> event.contains("{resource=opened}")).hasSize(1);
+    assertThat(run.failures()).containsOnlyKeys("Fence");
+    assertThat(run.failures().get("Fence"))
+        .hasMessageContaining("shared-close")
+        .hasStackTraceContaining("failed after its last test");
   }
 
   @Test

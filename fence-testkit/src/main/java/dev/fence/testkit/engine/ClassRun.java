@@ -3,9 +3,9 @@ package dev.fence.testkit.engine;
 import dev.fence.SandboxException;
 import dev.fence.testkit.config.Configuration;
 import dev.fence.testkit.report.SuiteListener;
-import dev.fence.testkit.run.Fork;
 import dev.fence.testkit.run.ForkKind;
 import dev.fence.testkit.run.ForkSettings;
+import dev.fence.testkit.wire.ClassTests;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -44,11 +44,19 @@ final class ClassRun {
       Object key = resolved.computeIfAbsent(leaf.demand, demand -> resolve(kinds, demand));
       groups.computeIfAbsent(key, unused -> new ArrayList<>()).add(leaf);
     }
-    for (Object key : groups.keySet()) {
-      if (key instanceof ForkKind kind) {
-        forks.expect(kind);
-      }
-    }
+    groups.forEach(
+        (key, leaves) -> {
+          if (key instanceof ForkKind kind) {
+            forks.expect(kind, testsOf(leaves));
+          }
+        });
+  }
+
+  private ClassTests testsOf(List<MirroredDescriptor> leaves) {
+    return new ClassTests(
+        testClass.original.toString(),
+        selection.selectorsFor(leaves),
+        leaves.stream().map(leaf -> leaf.original.toString()).toList());
   }
 
   private static Object resolve(ForkKinds kinds, SandboxRequest demand) {
@@ -76,14 +84,13 @@ final class ClassRun {
   }
 
   private void fork(ForkKind kind, List<MirroredDescriptor> leaves, Progress progress) {
-    Fork.Request wanted =
-        new Fork.Request(
-            parameters(kind.settings()),
-            selection.selectorsFor(leaves),
-            leaves.stream().map(leaf -> leaf.original.toString()).toList());
     progress.runsUnder(kind.settings().policy());
     try {
-      forks.run(kind, wanted, new Events(progress, request, kind.settings().failOnViolation()));
+      forks.run(
+          kind,
+          parameters(kind.settings()),
+          testsOf(leaves),
+          new Events(progress, request, kind.settings().failOnViolation()));
       progress.failUnreported();
     } catch (SandboxException e) {
       if (e.reason() != SandboxException.Reason.UNSUPPORTED) {

@@ -134,13 +134,13 @@ public final class FenceEngine implements TestEngine {
               + " lets the tests write, read, reach and run what their policy refuses.");
     }
     ForkKinds kinds = new ForkKinds(configuration);
-    Forks forks = new Forks(configuration.sharesForks());
+    Schedule schedule = new Schedule(request, root.selection.tree);
+    Forks forks = new Forks(configuration.sharesForks(), !schedule.isParallel());
     Map<MirroredDescriptor, ClassRun> runs = new HashMap<>();
     classes.forEach(
         each -> runs.put(each, new ClassRun(each, root.selection, request, kinds, forks)));
     try {
-      new Schedule(request, root.selection.tree)
-          .run(classes, each -> requireNonNull(runs.get(each)).run(record));
+      schedule.run(classes, each -> requireNonNull(runs.get(each)).run(record));
     } finally {
       forks.close();
     }

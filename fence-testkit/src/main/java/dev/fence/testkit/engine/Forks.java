@@ -3,11 +3,15 @@ package dev.fence.testkit.engine;
 import dev.fence.Violation;
 import dev.fence.testkit.run.Fork;
 import dev.fence.testkit.run.ForkKind;
+import dev.fence.testkit.wire.ClassTests;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.junit.platform.engine.TestExecutionResult;
 
@@ -22,7 +26,8 @@ final class Forks {
   private record Waiting(ForkKind kind, Fork fork) {}
 
   private final boolean shared;
-  private final Map<ForkKind, Integer> expected = new HashMap<>();
+  private final boolean inOrder;
+  private final Map<ForkKind, Set<ClassTests>> expected = new HashMap<>();
   private final List<Waiting> waiting = new ArrayList<>();
 
   /** What shared forks did outside every class, in a shutdown hook or a thread that was left. */
@@ -30,28 +35,32 @@ final class Forks {
 
   private @Nullable Throwable failure;
 
-  Forks(boolean shared) {
+  /** Takes whether forks are shared, and whether classes run in the order of their announcement. */
+  Forks(boolean shared, boolean inOrder) {
+    this.inOrder = inOrder;
     this.shared = shared;
   }
 
   /** Announces a class that will ask for a fork. */
-  synchronized void expect(ForkKind kind) {
-    expected.merge(kind, 1, Integer::sum);
+  synchronized void expect(ForkKind kind, ClassTests tests) {
+    expected.computeIfAbsent(kind, unused -> new LinkedHashSet<>()).add(tests);
   }
 
   /**
-   * Runs one class's request.
+   * Runs one class's tests.
    *
    * @throws dev.fence.SandboxException if no fork can start
    * @throws dev.fence.testkit.run.ForkException if the fork did not end in order
    */
-  void run(ForkKind kind, Fork.Request request, Events events) throws IOException {
+  void run(ForkKind kind, Map<String, String> parameters, ClassTests tests, Events events)
+      throws IOException {
+    List<ClassTests> planned = plan(kind, tests);
     Fork fork = take(kind);
     try {
       if (fork.served() > 0) {
         events.followsOtherClasses();
       }
-      fork.serve(request, events);
+      fork.serve(parameters, planned, events);
     } catch (RuntimeException | Error e) {
       try (fork) {
         throw e;
@@ -67,10 +76,21 @@ final class Forks {
     }
   }
 
-  private Fork take(ForkKind kind) throws IOException {
-    synchronized (this) {
-      expected.merge(kind, -1, Integer::sum);
+  /** Returns this class, and the later ones that its fork may put into the same plan. */
+  private synchronized List<ClassTests> plan(ForkKind kind, ClassTests tests) {
+    Set<ClassTests> later = expected.getOrDefault(kind, new HashSet<>());
+    later.remove(tests);
+    List<ClassTests> planned = new ArrayList<>(List.of(tests));
+    // A fork inside a plan cannot make room, so one place is left for the others to take turns in.
+    if (shared
+        && inOrder
+        && waiting.stream().filter(each -> each.fork.isInPlan()).count() < MOST_WAITING - 1) {
+      planned.addAll(later);
     }
+    return planned;
+  }
+
+  private Fork take(ForkKind kind) throws IOException {
     for (Waiting found; (found = poll(kind)) != null; ) {
       List<Violation> between = found.fork.violationsSinceLastClass();
       if (between.isEmpty() && found.fork.isReusable()) {
@@ -90,7 +110,7 @@ final class Forks {
   }
 
   private synchronized boolean isExpected(ForkKind kind) {
-    return expected.getOrDefault(kind, 0) > 0;
+    return !expected.getOrDefault(kind, Set.of()).isEmpty();
   }
 
   private void keep(Waiting idle) {
@@ -98,12 +118,20 @@ final class Forks {
     synchronized (this) {
       if (isExpected(idle.kind)) {
         waiting.add(idle);
-        surplus = waiting.size() > MOST_WAITING ? waiting.remove(0) : null;
+        surplus = waiting.size() > MOST_WAITING ? nextToMakeRoom() : null;
+        waiting.remove(surplus);
       }
     }
     if (surplus != null) {
       retire(surplus);
     }
+  }
+
+  private Waiting nextToMakeRoom() {
+    return waiting.stream()
+        .filter(each -> !each.fork.isInPlan())
+        .findFirst()
+        .orElse(waiting.get(0));
   }
 
   private void retire(Waiting idle) {

@@ -38,6 +38,10 @@ final class Schedule {
     parameters = request.getConfigurationParameters();
   }
 
+  boolean isParallel() {
+    return parameters.getBoolean(PARALLEL + "enabled").orElse(false);
+  }
+
   void run(List<MirroredDescriptor> classes, Consumer<MirroredDescriptor> runner) {
     Consumer<MirroredDescriptor> unlessCancelled =
         testClass -> {
@@ -47,7 +51,7 @@ final class Schedule {
             runner.accept(testClass);
           }
         };
-    boolean parallel = parameters.getBoolean(PARALLEL + "enabled").orElse(false);
+    boolean parallel = isParallel();
     List<MirroredDescriptor> together = new ArrayList<>();
     for (MirroredDescriptor testClass : classes) {
       if (parallel && isConcurrent(testClass)) {

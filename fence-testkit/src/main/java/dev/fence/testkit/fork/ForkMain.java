@@ -1,24 +1,24 @@
 package dev.fence.testkit.fork;
 
+import dev.fence.testkit.wire.ClassTests;
 import dev.fence.testkit.wire.Failures;
 import dev.fence.testkit.wire.Message;
 import dev.fence.testkit.wire.Message.Topic;
-import dev.fence.testkit.wire.Selectors;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.Security;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.junit.platform.commons.JUnitException;
-import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestEngine;
-import org.junit.platform.launcher.LauncherDiscoveryRequest;
+import org.junit.platform.launcher.Launcher;
 import org.junit.platform.launcher.LauncherSession;
-import org.junit.platform.launcher.PostDiscoveryFilter;
+import org.junit.platform.launcher.TestPlan;
 import org.junit.platform.launcher.core.LauncherConfig;
-import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
 /** The forked JVM: it asks which tests to run, runs them with Jupiter, and tells what happens. */
@@ -29,7 +29,14 @@ public final class ForkMain {
   /** Not a system property, which a setting or an inherited option could forge by accident. */
   private static volatile boolean running;
 
-  private ForkMain() {}
+  private final Parent parent;
+  private @Nullable LauncherSession session;
+  private int classesLeft;
+  private boolean dismissed;
+
+  private ForkMain(Parent parent) {
+    this.parent = parent;
+  }
 
   /** Returns whether this JVM is such a fork. */
   public static boolean isThisJvm() {
@@ -54,23 +61,61 @@ public final class ForkMain {
     Parent parent = new Parent(Path.of(arguments[0]));
     // A cached refusal would hide the next test's attempt to reach the same host.
     Security.setProperty("networkaddress.cache.negative.ttl", "0");
+    new ForkMain(parent).serve();
+  }
+
+  private void serve() {
     Message request = parent.ask(Message.of(Topic.READY));
-    LauncherSession session = null;
-    for (; request.topic() == Topic.REQUEST; request = parent.ask(Message.of(Topic.DONE))) {
+    while (request.topic() == Topic.REQUEST) {
       request.pairs().forEach(System::setProperty);
+      Map<String, String> parameters = request.pairs();
+      List<ClassTests> classes = new ArrayList<>();
+      for (int count = request.number(); count > 0; count--) {
+        classes.add(ClassTests.from(parent.listen()));
+      }
       System.setOut(parent.stream(Topic.OUT));
       System.setErr(parent.stream(Topic.ERR));
       try {
-        session = session != null ? session : openSession();
-        session
-            .getLauncher()
-            .execute(
-                discovery(request.pairs(), request.texts(), Set.copyOf(request.texts())),
-                new Reporter(parent));
+        run(parameters, classes);
       } catch (Throwable e) {
         parent.tell(Failures.write(Message.of(Topic.BROKEN), e));
       }
+      if (dismissed) {
+        break;
+      }
+      request = parent.ask(Message.of(Topic.DONE).flag(false));
     }
+    exit();
+  }
+
+  /** Classes that run in one plan share what extensions keep in Jupiter's root store. */
+  private void run(Map<String, String> parameters, List<ClassTests> classes) {
+    session = session != null ? session : openSession();
+    Launcher launcher = session.getLauncher();
+    Optional<TestPlan> together =
+        classes.size() > 1
+            ? ClassDiscovery.together(launcher, parameters, classes)
+            : Optional.empty();
+    if (together.isPresent()) {
+      classesLeft = classes.size();
+      launcher.execute(together.get(), new Reporter(parent, this::awaitNextClass));
+    } else {
+      launcher.execute(
+          ClassDiscovery.request(parameters, classes.subList(0, 1)),
+          new Reporter(parent, () -> {}));
+    }
+  }
+
+  private void awaitNextClass() {
+    classesLeft--;
+    dismissed = parent.ask(Message.of(Topic.DONE).flag(true)).topic() == Topic.END;
+    if (dismissed && classesLeft > 0) {
+      // JUnit 5 has no way to leave a plan without initialising the classes that remain.
+      exit();
+    }
+  }
+
+  private void exit() {
     int code = 0;
     try (LauncherSession last = session) {
       // Closing it calls the session's listeners.
@@ -93,22 +138,5 @@ public final class ForkMain {
             .addTestEngines(jupiter())
             .build();
     return LauncherFactory.openSession(config);
-  }
-
-  private static LauncherDiscoveryRequest discovery(
-      Map<String, String> parameters, List<String> selectors, Set<String> kept) {
-    PostDiscoveryFilter filter =
-        test -> FilterResult.includedIf(kept.contains(test.getUniqueId().toString()));
-    LauncherDiscoveryRequestBuilder request =
-        LauncherDiscoveryRequestBuilder.request()
-            .filters(filter)
-            .configurationParameters(parameters)
-            .configurationParameter("junit.platform.output.capture.stdout", "false")
-            .configurationParameter("junit.platform.output.capture.stderr", "false")
-            .configurationParameter("junit.platform.stacktrace.pruning.enabled", "false")
-            .configurationParameter(
-                "junit.platform.reporting.output.dir",
-                Path.of(System.getProperty("java.io.tmpdir"), "junit-{uniqueNumber}").toString());
-    return request.selectors(selectors.stream().map(Selectors::parse).toList()).build();
   }
 }

@@ -31,6 +31,10 @@ final class Parent {
 
   synchronized Message ask(Message.Builder message) {
     tell(message);
+    return listen();
+  }
+
+  synchronized Message listen() {
     try {
       return Message.receive(link);
     } catch (IOException e) {

@@ -23,9 +23,12 @@ final class Reporter implements TestExecutionListener {
   private static final int MAX_FILE_BYTES = Message.MAX_LENGTH - (1 << 20);
 
   private final Parent parent;
+  private final Runnable afterClass;
 
-  Reporter(Parent parent) {
+  /** Takes what to do once a top-level class has ended or was skipped. */
+  Reporter(Parent parent, Runnable afterClass) {
     this.parent = parent;
+    this.afterClass = afterClass;
   }
 
   @Override
@@ -44,6 +47,7 @@ final class Reporter implements TestExecutionListener {
   @Override
   public void executionSkipped(TestIdentifier test, String reason) {
     parent.tell(about(test, Topic.SKIPPED).text(String.valueOf(reason)));
+    ended(test);
   }
 
   @Override
@@ -59,6 +63,7 @@ final class Reporter implements TestExecutionListener {
     if (!isEngine(test)) {
       Message.Builder message = about(test, Topic.FINISHED).text(result.getStatus().name());
       var unused = parent.ask(Failures.write(message, failure));
+      ended(test);
     } else if (failure != null) {
       parent.tell(Failures.write(Message.of(Topic.BROKEN), failure));
     }
@@ -92,6 +97,12 @@ final class Reporter implements TestExecutionListener {
     } catch (IOException e) {
       IOException lost = new IOException("A published file could not leave the sandbox", e);
       parent.tell(Failures.write(Message.of(Topic.BROKEN), lost));
+    }
+  }
+
+  private void ended(TestIdentifier test) {
+    if (test.getUniqueIdObject().getSegments().size() == 2) {
+      afterClass.run();
     }
   }
 

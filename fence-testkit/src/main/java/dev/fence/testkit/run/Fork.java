@@ -10,6 +10,8 @@ import dev.fence.jvm.ChildSocket;
 import dev.fence.jvm.FrameChannel;
 import dev.fence.jvm.JvmOptions;
 import dev.fence.jvm.ScratchFolder;
+import dev.fence.testkit.wire.ClassTests;
+import dev.fence.testkit.wire.Failures;
 import dev.fence.testkit.wire.Message;
 import dev.fence.testkit.wire.Message.Topic;
 import java.io.Closeable;
@@ -50,10 +52,6 @@ public final class Fork implements Closeable {
     void happened(Message event);
   }
 
-  /** What to run: JUnit's configuration, selectors, and the ids of the selected tests to keep. */
-  public record Request(
-      Map<String, String> parameters, List<String> selectors, List<String> kept) {}
-
   private record Act(Violation.Kind kind, String operation, String target, String rule) {}
 
   private final ForkSettings settings;
@@ -68,8 +66,10 @@ public final class Fork implements Closeable {
   private final Map<Act, Long> counts = new HashMap<>();
   private @Nullable FrameChannel link;
   private @Nullable Long deadline;
+  private @Nullable Throwable brokeAtEnd;
   private @Nullable Boolean hasBudget;
   private int served;
+  private boolean inPlan;
 
   private Fork(ForkSettings settings, ScratchFolder scratch, ChildSocket socket, ForkPlan plan)
       throws IOException {
@@ -105,9 +105,14 @@ public final class Fork implements Closeable {
     }
   }
 
-  /** Returns how many requests it has been given. */
+  /** Returns how many classes it has been given. */
   public int served() {
     return served;
+  }
+
+  /** Returns whether it waits inside a plan, which ending it now may cut short. */
+  public boolean isInPlan() {
+    return inPlan;
   }
 
   /** Returns whether it can run another class as if that were its first. */
@@ -136,15 +141,26 @@ public final class Fork implements Closeable {
   }
 
   /**
-   * Runs the tests of a request.
+   * Runs the first of the classes.
    *
+   * @param parameters JUnit's configuration
+   * @param classes with more than one, a promise to ask for exactly the others next, in this order
    * @throws ForkException if the JVM ended first, or had to be killed
    */
-  public void serve(Request request, Listener listener) {
+  public void serve(Map<String, String> parameters, List<ClassTests> classes, Listener listener) {
     RuntimeException rejected = null;
     try {
       FrameChannel channel = link != null ? link : greet();
-      requestMessage(request).sendTo(channel);
+      if (inPlan) {
+        Message.of(Topic.PROCEED).sendTo(channel);
+      } else {
+        List<ClassTests> planned =
+            classes.size() > 1 && isReusable() ? classes : classes.subList(0, 1);
+        requestMessage(parameters).number(planned.size()).sendTo(channel);
+        for (ClassTests each : planned) {
+          each.toMessage().sendTo(channel);
+        }
+      }
       served++;
       converse(channel, listener);
       return;
@@ -178,7 +194,7 @@ public final class Fork implements Closeable {
     return channel;
   }
 
-  /** Passes on what the fork says, until it is done with its request. */
+  /** Passes on what the fork says, until it is done with its class. */
   private void converse(FrameChannel channel, Listener listener) throws IOException {
     while (true) {
       Message message = Message.receive(channel);
@@ -186,6 +202,7 @@ public final class Fork implements Closeable {
         case OUT -> out.write(message.bytes());
         case ERR -> err.write(message.bytes());
         case DONE -> {
+          inPlan = message.flag();
           newIn(process.violations()).forEach(listener::refused);
           return;
         }
@@ -229,8 +246,8 @@ public final class Fork implements Closeable {
       throw failure("was killed, since its shutdown hooks outlasted the tests by 30 s", null);
     } else if (result.violationsTruncated() && settings.failOnViolation()) {
       throw failure("had too many violations to record, so later tests may have hidden some", null);
-    } else if (result.exitCode() != 0) {
-      throw failure("failed after its last test (" + describeEnd(result) + ")", null);
+    } else if (result.exitCode() != 0 || brokeAtEnd != null) {
+      throw failure("failed after its last test (" + describeEnd(result) + ")", brokeAtEnd);
     }
   }
 
@@ -240,26 +257,25 @@ public final class Fork implements Closeable {
       switch (message.topic()) {
         case OUT -> out.write(message.bytes());
         case ERR -> err.write(message.bytes());
+        case BROKEN -> brokeAtEnd = Failures.read(message);
         default -> throw new IllegalArgumentException("an event came after the last test");
       }
       checkDeadline();
     }
   }
 
-  private Message.Builder requestMessage(Request request) {
+  private Message.Builder requestMessage(Map<String, String> given) {
     Map<String, String> properties = new HashMap<>();
     for (String name : System.getProperties().stringPropertyNames()) {
       properties.put(name, System.getProperty(name, ""));
     }
     // The fork finds these among its properties, where a test may also change them.
-    Map<String, String> parameters = new HashMap<>(request.parameters());
+    Map<String, String> parameters = new HashMap<>(given);
     parameters.entrySet().removeAll(properties.entrySet());
     properties.keySet().removeIf(settings::replaces);
     return Message.of(Topic.REQUEST)
         .pairs(served == 0 ? JvmOptions.inherited(properties, settings.jvmArgs()) : Map.of())
-        .pairs(JvmOptions.inherited(parameters, settings.jvmArgs()))
-        .texts(request.selectors())
-        .texts(request.kept());
+        .pairs(JvmOptions.inherited(parameters, settings.jvmArgs()));
   }
 
   private boolean isOverdue() {

@@ -23,8 +23,10 @@ public final class Message {
 
   /** What a message says, with its fields. */
   public enum Topic {
-    /** To the fork: system properties, configuration parameters, selectors, the ids to keep. */
+    /** To the fork: system properties, configuration parameters, and how many classes follow. */
     REQUEST,
+    /** To the fork: {@link ClassTests}. It runs the first, and may plan for the others. */
+    CLASS,
     /** To the fork: the violations so far have been looked at, so it may go on. */
     PROCEED,
     /** The JVM has started, and has run no code of the tests. Waits for an answer. */
@@ -47,7 +49,10 @@ public final class Message {
     ERR,
     /** A failure of the engine or launcher, which belongs to no test. */
     BROKEN,
-    /** Nothing is left of the request. Waits for an answer: another request, or the end. */
+    /**
+     * Nothing is left of the class; and whether its plan is still open. Waits for an answer: to
+     * proceed with that plan, or else another request, or the end.
+     */
     DONE,
     /** To the fork: no more requests will come. */
     END
