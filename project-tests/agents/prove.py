@@ -80,7 +80,8 @@ class Run:
             if self.mode == "hook":
                 self.host(*self.fence, "hooks", "install", "--" + self.name, "-t", "agent-shell", *self.agent.hook_flags)
             variables, arguments = self.agent.redirect("http://" + address)
-            self.variables.update(variables)
+            (self.root / "temp").mkdir()
+            self.variables.update(variables, TMPDIR=str(self.root / "temp"))
             return self.agent.argv + arguments + self.agent.unwrapped_arguments
         flags = ["-t", "code" if self.mode == "code" else self.name, "--backend", self.backend, "--timeout", "5m"]
         flags += ["--mock-host", f"{self.agent.host}={address}", "--log-file", str(self.root / "violations")]
