@@ -57,7 +57,9 @@ public final class HttpBenchmark {
     String start =
         "openssl req -x509 -newkey rsa:2048 -nodes -keyout host.key -out host.pem -subj /CN=host"
             + " -addext subjectAltName=DNS:api.test,DNS:other.test 2>/dev/null"
-            + " && exec node -e \"$0\"";
+            // Inside, curl spends tens of milliseconds on the public roots. So must the direct one.
+            + " && cat host.pem /etc/ssl/certs/ca-certificates.crt >roots.pem 2>/dev/null"
+            + "; exec node -e \"$0\"";
     Process host = new ProcessBuilder("sh", "-c", start, HOST).directory(folder.toFile()).start();
     try {
       String[] ports = requireNonNull(host.inputReader(UTF_8).readLine()).split(" ", 2);
@@ -158,7 +160,7 @@ public final class HttpBenchmark {
 
   private double direct(String arguments) throws Exception {
     String options =
-        "--noproxy '*' --cacert host.pem --connect-to :443:127.0.0.1:%d --connect-to :80:127.0.0.1:%d "
+        "--noproxy '*' --cacert roots.pem --connect-to :443:127.0.0.1:%d --connect-to :80:127.0.0.1:%d "
             .formatted(tlsPort, plainPort);
     return medianMillis(Programs.unconfined(folder, curl(options + arguments).argv()));
   }
