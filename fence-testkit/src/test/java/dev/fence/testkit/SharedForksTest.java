@@ -16,6 +16,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.io.TempDir;
 
 /** {@code forks = shared}. */
 @Timeout(180)
@@ -144,10 +145,11 @@ class SharedForksTest {
   }
 
   @Test
-  void classesInAnyOrderShareTheRootStoreWhoseClosingFailsTheRunAndNoClass() {
+  void classesInAnyOrderShareTheRootStoreWhoseClosingFailsTheRunAndNoClass(@TempDir Path report) {
     Launched run =
         Launched.run(
             Launched.request(Uses.class, WouldUse.class, UsesToo.class, UsesAgain.class)
+                .configurationParameter("dev.fence.testkit.report", report.toString())
                 .configurationParameter("dev.fence.testkit.forks", "shared")
                 .configurationParameter(
                     ClassOrderer.DEFAULT_ORDER_PROPERTY_NAME, ClassOrderer.Random.class.getName()));
@@ -159,6 +161,7 @@ class SharedForksTest {
     assertThat(run.failures().get("Fence"))
         .hasMessageContaining("shared-close")
         .hasStackTraceContaining("failed after its last test");
+    assertThat(report.resolve("report.json")).content().contains("\"withViolations\": 1");
   }
 
   @Test

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 public record SuiteReport(int formatVersion, Summary summary, List<Entry> tests) {
   static final int VERSION = 1;
 
-  /** Counts of tests, without the containers. */
+  /** Counts of tests. Only the last includes containers, so that it hides no violation. */
   public record Summary(
       long confined, long audited, long unconfined, long notRun, long withViolations) {}
 
@@ -52,7 +52,7 @@ public record SuiteReport(int formatVersion, Summary summary, List<Entry> tests)
             count(entries, Entry::audited),
             count(entries, test -> test.ran && !test.confined && !test.audited),
             count(entries, test -> !test.ran),
-            count(entries, test -> !test.violations.isEmpty()));
+            entries.stream().filter(entry -> !entry.violations.isEmpty()).count());
     return new SuiteReport(VERSION, summary, entries);
   }
 
