@@ -27,9 +27,14 @@ final class Project implements AutoCloseable {
 
   /** Makes a git repository of this name in the home folder. */
   Project(String name) throws Exception {
+    this(name, SandboxRuntime.find().orElse(null));
+  }
+
+  /** The same, with a peer to compare or with none. */
+  Project(String name, @Nullable SandboxRuntime peer) throws Exception {
     folder = Files.createDirectory(Path.of(System.getProperty("user.home"), name));
     shell("git init -q");
-    peer = SandboxRuntime.find().orElse(null);
+    this.peer = peer;
   }
 
   /** Adds 5,000 small files in 100 folders, below {@code tree}. */

@@ -22,7 +22,7 @@ final class RealWork {
         }
       }
       project.shell(
-          "for p in sources/*; do tar -czf $p.tgz -C $p package; done; echo {} > package.json; npm install --offline --no-audit --no-fund ./sources/*.tgz");
+          "for p in sources/*; do tar -czf $p.tgz -C $p package; done; echo {} > package.json; npm install --offline --no-audit --no-fund --no-update-notifier ./sources/*.tgz");
       project.compare(
           "`npm ci` of 100 packages", "npm ci --offline --no-audit --no-fund", 7, "1.3");
     }
@@ -39,7 +39,8 @@ final class RealWork {
           "CFLAGS = -O2 -fPIC\nall.so: $(patsubst %.c,%.o,$(wildcard *.c))\n\t$(CC) -shared -o $@ $^\n");
       project.compare("`make -j` of 60 C files", "rm -f *.o all.so && make -j$(nproc)", 9, "1.1");
     }
-    try (Project project = new Project("maven")) {
+    // This build fails under sandbox-runtime.
+    try (Project project = new Project("maven", null)) {
       project.shell(
           "cd '"
               + args[1]
