@@ -98,7 +98,7 @@ public final class HttpBenchmark {
       print("HTTPS download of 256 MB from a secret's host", download, "direct", "2");
       // The JVM goes on compiling the TLS and HTTP code for the first few gigabytes.
       double[] warm = inTurns(12, () -> inside(secret, large), () -> direct(large));
-      print("the same after 4 GB", warm, "direct", "2");
+      print("the same, after 4 GB have warmed the JVM", warm, "direct", "2");
       String other = "--cacert host.pem https://other.test/256";
       double[] bystander = inTurns(0, () -> inside(secret, other), () -> inside(none, other));
       print("HTTPS download from another host", bystander, "with no secret", "1");
