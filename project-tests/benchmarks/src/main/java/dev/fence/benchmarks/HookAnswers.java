@@ -5,10 +5,9 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 
-/** What an agent pays for each tool call: a hook's answer, and a start of the command. */
-public final class ColdStarts {
+/** What an agent pays for each tool call: a hook's answer. */
+public final class HookAnswers {
   /** The program of an empty JVM. */
   public static final class Empty {
     private Empty() {}
@@ -19,11 +18,11 @@ public final class ColdStarts {
   private static final String MESSAGE =
       "{\"tool_name\": \"Bash\", \"tool_input\": {\"command\": \"npm test 2>&1 | tail -n 20\"}}";
 
-  private ColdStarts() {}
+  private HookAnswers() {}
 
   /** Takes a scratch folder and the top of the repository. */
   public static void main(String[] args) throws Exception {
-    Path work = Files.createDirectories(Path.of(args[0], "cold-starts"));
+    Path work = Files.createDirectories(Path.of(args[0], "hook-answers"));
     Files.writeString(work.resolve("message"), MESSAGE);
     String fence = Path.of(args[1], "fence").toAbsolutePath().toString();
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
@@ -34,17 +33,6 @@ public final class ColdStarts {
         .add("an empty JVM", start(work, List.of(java, "-cp", "" + classes, Empty.class.getName())))
         .run(2, 21)
         .print("a hook's answer under `code`", "hook", "an empty JVM", "3");
-
-    Optional<SandboxRuntime> found = SandboxRuntime.find("a.example");
-    if (found.isPresent()) {
-      try (SandboxRuntime peer = found.get()) {
-        new InterleavedTimer()
-            .add("fence", start(work, List.of(fence, "-t", "code", "--", "true")))
-            .add(SandboxRuntime.NAME, start(work, peer.wrap(List.of("true"))))
-            .run(2, 15)
-            .print("cold `fence -t code -- true`", "fence", SandboxRuntime.NAME, "0.5");
-      }
-    }
   }
 
   private static InterleavedTimer.Work start(Path work, List<String> argv) throws IOException {
