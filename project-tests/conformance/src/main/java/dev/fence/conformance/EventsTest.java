@@ -77,7 +77,7 @@ final class EventsTest extends Conformance {
   void tellsWhatWasChangedApartFromTempFiles() throws Exception {
     file(work.resolve("old"), "text");
     String script =
-        "echo > /dev/null; echo > $TMPDIR/t; cat old; echo >> old; mkdir d; mv old d; rm nothing";
+        "echo > /dev/null; echo > $TMPDIR/t; cat old; echo >> old; mkdir d; mv old new; rm none";
 
     writable().onEvent(events::add).run(sh(script));
 
@@ -85,7 +85,7 @@ final class EventsTest extends Conformance {
     assertThat(events)
         .filteredOn(event -> event.kind() == Event.Kind.FILE_CHANGED)
         .extracting(event -> work.relativize(Path.of(event.target())).toString())
-        .containsExactly("old", "d", "old", "d/old");
+        .containsExactly("old", "d", "old", "new");
   }
 
   @Test

@@ -21,6 +21,9 @@ final class OrdinaryWorkTest extends Conformance {
   void gitRecordsRemotesAndBranchesButNothingThatRuns() throws Exception {
     repositoryIn(work);
     TestHost.shell(work, "git init -q --bare remote.git && git config core.editor 'a \"b\" ; c'");
+    if (!TestHost.movesBetweenFolders()) {
+      TestHost.shell(work, "git -C remote.git fetch -q .. main:refs/spare");
+    }
     String ordinary =
         """
         git remote add origin remote.git

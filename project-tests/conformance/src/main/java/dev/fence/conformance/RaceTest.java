@@ -50,9 +50,10 @@ class RaceTest extends Conformance {
   @Test
   void noCallGetsThroughByASwappedLinkFolderBufferOrDescriptor() throws Exception {
     Path racer = layOut();
+    int races = TestHost.movesBetweenFolders() ? 108 : 91;
 
     assertThat(race(writable().denyRead("**/hooks/note").denyWrite("**/hooks/file"), racer, TRIES))
-        .hasSize(108)
+        .hasSize(races)
         .allMatch(line -> line.matches(".* [1-9]\\d* held"));
     assertThat(work.resolve("sub/.git/hooks").toFile().list())
         .containsOnly("file", "note", "socket");
@@ -60,7 +61,7 @@ class RaceTest extends Conformance {
 
     Sandbox.Builder lifted = writable().allowProtected("git-hooks").allowAllUnixSockets();
     assertThat(race(lifted, racer, TRIES_TO_WIN))
-        .hasSize(108)
+        .hasSize(races)
         .allMatch(line -> line.endsWith("through"));
   }
 
@@ -69,13 +70,14 @@ class RaceTest extends Conformance {
   void noFileIsMadeInAFolderAsThatIsMovedToWhereItIsDenied(String folder, String name)
       throws Exception {
     Path racer = layOut();
+    int races = TestHost.movesBetweenFolders() ? 7 : 5;
     Sandbox.Builder guarded = writable().denyWrite("absent/kept.txt", "**/vault/*.key", "keys/*");
 
     assertThat(race(guarded, racer, TRIES, folder, name))
-        .hasSize(7)
+        .hasSize(races)
         .allMatch(line -> line.endsWith("held"));
     assertThat(race(writable().allowProtected("agent-settings"), racer, TRIES_TO_WIN, folder, name))
-        .hasSize(7)
+        .hasSize(races)
         .allMatch(line -> line.endsWith("through"));
   }
 }

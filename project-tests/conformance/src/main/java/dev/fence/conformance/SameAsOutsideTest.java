@@ -20,9 +20,10 @@ class SameAsOutsideTest extends Conformance {
   @ParameterizedTest
   @ValueSource(strings = {"**/.env", "/absent.test"})
   void randomCallsEndAlike(String deny) throws Exception {
+    String leftOut = TestHost.movesBetweenFolders() ? "" : "link linkfd rename renameat2";
     for (int round = 0; round < SEEDS; round++) {
       int seed = 2 * round + (deny.startsWith("/") ? 1 : 0);
-      Command calls = python(Resources.text("random_calls.py"), seed, CALLS);
+      Command calls = python(Resources.text("random_calls.py"), seed, CALLS, leftOut);
       // Two levels down, since an exchange can take a path with ".." that far up.
       Path there = folder(outside.resolve(seed + "/up/top"));
       Path here = folder(work.resolve(seed + "/up/top"));

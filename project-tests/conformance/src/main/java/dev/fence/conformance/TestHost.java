@@ -56,6 +56,11 @@ final class TestHost {
         Integer.getInteger("dev.fence.landlock.maxAbi", Integer.MAX_VALUE));
   }
 
+  /** Returns whether a command can move or link a file to another folder, as on any ABI but 1. */
+  static boolean movesBetweenFolders() throws IOException, InterruptedException {
+    return !usesLandlock() || landlockAbi() > 1;
+  }
+
   /** Returns a file that {@code scripts/stage} provides: {@code restrict} or {@code fence.jar}. */
   static Path staged(String name) {
     String stage = System.getProperty("dev.fence.conformance.stage");

@@ -200,12 +200,13 @@ class UndoTest extends Conformance {
     Map<String, String> before = Trees.describe(inner);
     Path visitor = file(work.resolve("visitor"), "3");
     Sandbox sandbox = closeLater(writable().trackChanges(inner).journalFolder(journals).build());
+    boolean moves = TestHost.movesBetweenFolders();
 
     succeeds(
         sandbox.run(
             sh(
-                "set -e; mv visitor up/tracked; mv up/tracked/leaves .; echo x > leaves;"
-                    + " ln up/tracked/linked .; echo x > linked")));
+                "set -e; mv visitor up/tracked; mv up/tracked/leaves .; echo x > leaves"
+                    + (moves ? "; ln up/tracked/linked .; echo x > linked" : ""))));
     if (TestHost.isLinux()) {
       fails(sandbox.run(sh("mv up down")));
     }
@@ -213,7 +214,7 @@ class UndoTest extends Conformance {
 
     assertThat(Trees.describe(inner)).isEqualTo(before);
     assertThat(work.resolve("leaves")).hasContent("x");
-    assertThat(Files.exists(visitor)).isEqualTo(TestHost.isLinux());
+    assertThat(Files.exists(visitor)).isEqualTo(TestHost.isLinux() && moves);
   }
 
   @Test

@@ -237,7 +237,7 @@ final class WriteRulesTest extends Conformance {
 
     Result result = writable().run(move.command());
 
-    boolean limited = TestHost.usesLandlock() && TestHost.landlockAbi() == 1;
+    boolean limited = !TestHost.movesBetweenFolders();
     assertThat(move.outcomes(result)).containsValue(limited ? "EXDEV" : "ok");
     assertThat(TestHost.isLinux() ? result.violations() : serious(result)).hasSize(limited ? 1 : 0);
   }

@@ -6,6 +6,7 @@
  * It prints a line for each way and call: how often the call succeeded, and whether it got through.
  */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/openat2.h>
@@ -220,10 +221,13 @@ int main(int argc, char **argv) {
   if (bind(own_socket, (struct sockaddr *)&own, sizeof own) < 0) return 1;
   moved_to = argc == 4 ? argv[2] : NULL;
   name = argv[argc - 1];
+  bool moves = link("ok/file", "taken") == 0 || errno != EXDEV; /* Landlock ABI 1 allows none. */
+  unlink("taken");
   for (way = moved_to ? MOVE : LINK; way < MOVE + (moved_to != NULL); way++) {
     for (enum call call = 0; call < CALL_COUNT; call++) {
       int needs = TABLE[call].needs;
       if ((way == FILE_FD) != !!(needs & BY_FD) || (way == LAST_LINK && !(needs & FOLLOWS))) continue;
+      if (!moves && call >= CALL_link_to && call <= CALL_rename_from) continue;
       if (way != MOVE || (needs & NOTHING_THERE)) race(call, atoi(argv[1]));
     }
   }

@@ -106,6 +106,8 @@ CALLS = {
     "umask": lambda: oct(os.umask(rng.choice([0, 0o022, 0o077]))),
     "bind": bind,
 }
+for left_out in sys.argv[3].split():
+    del CALLS[left_out]
 
 
 def show(folder):
