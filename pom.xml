@@ -34,6 +34,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- The oldest line that we support: code compiled against it also runs on Netty 4.2. -->
     <netty.version>4.1.141.Final</netty.version>
+    <netty.oldest>4.1.118.Final</netty.oldest>
 
     <!-- fence-testkit compiles against this, and uses what came after 5.10 only where it finds it. -->
     <junit.build.version>5.14.5</junit.build.version>
@@ -370,7 +371,7 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <configuration>
               <!-- The plugin takes a qualified export for public, and no export for all. -->
-              <excludePackageNames>dev.fence.net:dev.fence.net.*:dev.fence.policy:dev.fence.rules:dev.fence.rules.*:dev.fence.task:dev.fence.text:dev.fence.spi:dev.fence.linux:dev.fence.linux.*:dev.fence.macos:dev.fence.http:dev.fence.http.*:dev.fence.cli</excludePackageNames>
+              <excludePackageNames>dev.fence.config.*:dev.fence.jvm:dev.fence.limits:dev.fence.net:dev.fence.net.*:dev.fence.policy:dev.fence.rules:dev.fence.rules.*:dev.fence.task:dev.fence.text:dev.fence.spi:dev.fence.linux:dev.fence.linux.*:dev.fence.macos:dev.fence.macos.*:dev.fence.http:dev.fence.http.*:dev.fence.cli:dev.fence.cli.*</excludePackageNames>
               <additionalOptions>${javadoc.options}</additionalOptions>
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>

@@ -43,4 +43,38 @@
       <optional>true</optional>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <!-- An application's BOM decides which Netty the proxy runs on. -->
+          <execution>
+            <id>oldest-netty</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes>dev/fence/net/*Test.java,dev/fence/proxy/*Test.java</includes>
+              <reportNameSuffix>oldest-netty</reportNameSuffix>
+              <classpathDependencyExcludes>io.netty:*</classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-codec-http</artifactId>
+                  <version>${netty.oldest}</version>
+                </dependency>
+                <dependency>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-codec-socks</artifactId>
+                  <version>${netty.oldest}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

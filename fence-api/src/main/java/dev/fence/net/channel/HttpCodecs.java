@@ -110,9 +110,17 @@ public final class HttpCodecs {
     private HttpMethod method = HttpMethod.GET;
     private long bulkLeft;
 
-    /** Clients take lines that end in a bare LF. We pass them on with CRLF. */
     public ResponseDecoder() {
-      super(limits().setStrictLineParsing(false));
+      super(takingBareLf(limits()));
+    }
+
+    /** Clients take lines that end in a bare LF. We pass them on with CRLF. */
+    private static HttpDecoderConfig takingBareLf(HttpDecoderConfig config) {
+      try {
+        return config.setStrictLineParsing(false);
+      } catch (NoSuchMethodError olderNettyTakesThemAnyway) {
+        return config;
+      }
     }
 
     /** Splices what has come of a long body, but for its last byte, which ends the message. */
