@@ -35,6 +35,7 @@
     <!-- The oldest line that we support: code compiled against it also runs on Netty 4.2. -->
     <netty.version>4.1.141.Final</netty.version>
     <netty.oldest>4.1.118.Final</netty.oldest>
+    <netty.newest>4.2.21.Final</netty.newest>
 
     <!-- fence-testkit compiles against this, and uses what came after 5.10 only where it finds it. -->
     <junit.build.version>5.14.5</junit.build.version>

@@ -74,6 +74,36 @@
               </execution>
             </executions>
           </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>newest-netty</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>dev/fence/linux/relay/*Test.java</includes>
+                  <reportNameSuffix>newest-netty</reportNameSuffix>
+                  <classpathDependencyExcludes>io.netty:*</classpathDependencyExcludes>
+                  <additionalClasspathDependencies>
+                    <dependency>
+                      <groupId>io.netty</groupId>
+                      <artifactId>netty-transport-native-epoll</artifactId>
+                      <version>${netty.newest}</version>
+                      <classifier>linux-x86_64</classifier>
+                    </dependency>
+                    <dependency>
+                      <groupId>io.netty</groupId>
+                      <artifactId>netty-transport-native-epoll</artifactId>
+                      <version>${netty.newest}</version>
+                      <classifier>linux-aarch_64</classifier>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
         </plugins>
       </build>
     </profile>

@@ -49,7 +49,7 @@ public final class Relay {
     static final Transport TRANSPORT =
         new Transport(
             threads -> new EpollEventLoopGroup(1, threads),
-            EpollSocketChannel::new,
+            () -> HalfClosedWrites.mend(new EpollSocketChannel()),
             new PipeSplicer());
   }
 
@@ -103,7 +103,7 @@ public final class Relay {
   /** Relays between a visitor of an exposed port and the service inside, judging nothing. */
   public void forward(int hostFd, int insideFd) {
     call(
-        gateway -> gateway.forward(new EpollSocketChannel(hostFd), toCommand(insideFd)),
+        gateway -> gateway.forward(channelOf(hostFd), toCommand(insideFd)),
         () -> {
           discard(hostFd);
           discard(insideFd);
@@ -147,7 +147,11 @@ public final class Relay {
    */
   private static EpollSocketChannel toCommand(int fd) {
     Net.setCongestionControl(fd, "reno");
-    return new EpollSocketChannel(fd);
+    return channelOf(fd);
+  }
+
+  private static EpollSocketChannel channelOf(int fd) {
+    return HalfClosedWrites.mend(new EpollSocketChannel(fd));
   }
 
   private static void discard(int fd) {
