@@ -145,7 +145,7 @@ public final class ConnectionBroker implements AutoCloseable {
         () -> {
           dialer.cancelQuestions();
           wires.touch();
-          drain(System.nanoTime(), inHurry, done);
+          drain(System.nanoTime(), false, inHurry, done);
         });
     done.join();
     try {
@@ -155,15 +155,19 @@ public final class ConnectionBroker implements AutoCloseable {
     }
   }
 
-  private void drain(long startNanos, BooleanSupplier inHurry, CompletableFuture<Void> done) {
+  /** The loop must look at its sockets once more after they were busy, in case it was held up. */
+  private void drain(
+      long startNanos, boolean wasBusy, BooleanSupplier inHurry, CompletableFuture<Void> done) {
     Duration waited = Duration.ofNanos(System.nanoTime() - startNanos);
     if (waited.compareTo(LAST_DIAL) > 0) {
       dialer.close();
     }
     boolean patient =
         waited.compareTo(DELIVERY) < 0 || (!inHurry.getAsBoolean() && !wires.isStalled(STALL));
-    if (patient && (dialer.isDialing() || wires.isDelivering(SILENCE))) {
-      var unused = loop.schedule(() -> drain(startNanos, inHurry, done), 1, TimeUnit.MILLISECONDS);
+    boolean busy = dialer.isDialing() || wires.isDelivering(SILENCE);
+    if (patient && (busy || wasBusy)) {
+      var unused =
+          loop.schedule(() -> drain(startNanos, busy, inHurry, done), 1, TimeUnit.MILLISECONDS);
       return;
     }
     try {

@@ -177,6 +177,8 @@ public final class PullChannel extends ChannelInboundHandlerAdapter {
   public @Nullable Object poll() {
     Object message = inbox.poll();
     if (message != null && inbox.isEmpty()) {
+      // The peer was not silent while we did not read.
+      meter.touch();
       regulate();
     }
     return message;
