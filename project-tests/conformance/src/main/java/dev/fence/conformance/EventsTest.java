@@ -76,16 +76,17 @@ final class EventsTest extends Conformance {
   @EnabledOnOs(OS.LINUX)
   void tellsWhatWasChangedApartFromTempFiles() throws Exception {
     file(work.resolve("old"), "text");
+    String moved = TestHost.movesBetweenFolders() ? "d/old" : "new";
     String script =
-        "echo > /dev/null; echo > $TMPDIR/t; cat old; echo >> old; mkdir d; mv old new; rm none";
+        "echo > /dev/null; echo > $TMPDIR/t; cat old; echo >> old; mkdir d; mv old $1; rm nothing";
 
-    writable().onEvent(events::add).run(sh(script));
+    writable().onEvent(events::add).run(sh(script, moved));
 
     awaitEnds(1);
     assertThat(events)
         .filteredOn(event -> event.kind() == Event.Kind.FILE_CHANGED)
         .extracting(event -> work.relativize(Path.of(event.target())).toString())
-        .containsExactly("old", "d", "old", "new");
+        .containsExactly("old", "d", "old", moved);
   }
 
   @Test
