@@ -19,14 +19,24 @@ record FileWatch(WrittenFiles files, List<String> folders) implements ChangeObse
       if (change.destination() != null) {
         files.changing(change.destination());
       }
+      files.expect(target(change));
     }
     return null;
   }
 
   @Override
   public void after(FileChange change, boolean succeeded) {
-    if (succeeded && change.operation() != Operation.METADATA) {
-      files.changed(change.destination() != null ? change.destination() : change.path());
+    if (change.operation() == Operation.METADATA) {
+      return;
     }
+    if (succeeded) {
+      files.changed(target(change));
+    } else {
+      files.unchanged(target(change));
+    }
+  }
+
+  private static String target(FileChange change) {
+    return change.destination() != null ? change.destination() : change.path();
   }
 }

@@ -62,6 +62,7 @@ final class WrittenFiles implements AutoCloseable {
   /** The least recently used comes first. */
   private final Set<Account> held = new LinkedHashSet<>();
 
+  private final Set<String> expected = new HashSet<>();
   private final Set<Long> measuredWhole = new HashSet<>();
   private int measureAt = 2 * MOST_HELD;
   private long disk;
@@ -85,8 +86,19 @@ final class WrittenFiles implements AutoCloseable {
     track(path, Fs.O_NOFOLLOW, false);
   }
 
+  /** Notes where a change will put something. The command may end before we hear the outcome. */
+  synchronized void expect(String path) {
+    expected.add(path);
+  }
+
+  /** Notes that an expected change has failed. */
+  synchronized void unchanged(String path) {
+    expected.remove(path);
+  }
+
   /** Notes what a change has put at a path. */
   synchronized void changed(String path) {
+    expected.remove(path);
     track(path, Fs.O_NOFOLLOW, true);
     if (held.size() >= measureAt) {
       measure(processes.get());
@@ -117,6 +129,9 @@ final class WrittenFiles implements AutoCloseable {
 
   /** Measures the files that may have changed, and lets go of those that no longer can. */
   synchronized void measure(Set<Integer> living) {
+    if (living.isEmpty()) {
+      expected.forEach(path -> track(path, Fs.O_NOFOLLOW, true));
+    }
     Set<Account> open = new HashSet<>();
     living.forEach(process -> findOpen("/proc/" + process + "/fd/", open));
     for (Account account : held) {
