@@ -195,8 +195,12 @@ void place_close(struct place *place);
  */
 enum plain_right { MAY_READ = 1, MAY_WRITE = 2, MAY_CHANGE = 4, READ_BY_BROKER = 8, HIDES_HOST = 16 };
 void plain_load(const char *table, size_t size);
+/* Returns whether a path is spelt as the table needs it, with no empty name, "." or "..". */
+bool is_normal(const char *path);
 unsigned plain_rights(const char *path);
 unsigned plain_place_rights(const struct place *place);
+/* Returns whether no command rule could concern a program by the last name of this path. */
+bool plain_program(const char *path);
 
 /* broker_ask.c: the JVM. */
 extern int broker_channel;

@@ -29,6 +29,17 @@ static unsigned rights_needed(const struct request *r) {
   }
 }
 
+/* A rule may know a program by the path given, by its real one, or by argv[0] without a login shell's dash. */
+static bool is_plain_exec(const struct worker *w) {
+  const struct place *place = &w->places[0];
+  if (w->call.data.nr != SYS_execve || (broker_mode & NESTING) || place->marks || place->path[0] != '/') return false;
+  uint64_t address;
+  char own_name[PATH_MAX];
+  return plain_program(w->request.paths[0].text) && plain_program(place->path) &&
+         caller_read(w, w->call.data.args[1], &address, sizeof address) == 0 &&
+         caller_string(w, address, own_name, sizeof own_name) == 0 && plain_program(own_name + (*own_name == '-'));
+}
+
 /*
  * Calls that make or move a folder, or a link of either kind, are never plain: they change what
  * other paths mean, and the JVM keeps them apart from the calls that they could mislead.
@@ -45,16 +56,12 @@ static bool is_plain(const struct worker *w, unsigned rights) {
     case OP_LINK:
     case OP_BIND: return false;
     case OP_EXEC:
-      if (broker_mode & JUDGES_EXECS) return false;
+      if ((broker_mode & JUDGES_EXECS) && !is_plain_exec(w)) return false;
       break;
     default:
       if (place->state == PRESENT ? S_ISLNK(place->status.stx_mode) : rights & HIDES_HOST) return false;
   }
   return !(rights_needed(r) & ~rights);
-}
-
-static bool is_normal(const char *path) {
-  return !strstr(path, "//") && !strstr(path, "/./") && !strstr(path, "/..");
 }
 
 /* For a call that is trapped only to be reported, and then the quickest way to let it go. */
@@ -134,8 +141,8 @@ static long attempt(struct worker *w) {
 long judge(struct worker *w) {
   const struct request *r = &w->request;
   if (r->operation == OP_EXEC) await_handovers();
-  bool asks_always = r->operation == OP_EXEC && (broker_mode & JUDGES_EXECS);
-  if (may_continue(w) && !asks_always && (!rights_needed(r) || is_plain_by_text(w))) return CONTINUE;
+  bool needs_real_name = r->operation == OP_EXEC && (broker_mode & JUDGES_EXECS);
+  if (may_continue(w) && !needs_real_name && (!rights_needed(r) || is_plain_by_text(w))) return CONTINUE;
   for (;;) {
     long result = attempt(w);
     if (result == -EINTR && w->interruption) return -w->interruption;

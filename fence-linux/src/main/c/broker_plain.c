@@ -1,7 +1,7 @@
 /*
- * The table of paths that are plainly allowed, which PlainPaths.java derives from the rules. It
- * refuses nothing: about any other path the JVM is asked. So it may err only towards asking, and it
- * does for every name that some disk could take for another.
+ * The table of paths and programs that are plainly allowed, which PlainPaths.java derives from the
+ * rules. It refuses nothing: about any other the JVM is asked. So it may err only towards asking, and
+ * it does for every name that some disk could take for another.
  */
 #include <ctype.h>
 #include <stdlib.h>
@@ -13,7 +13,8 @@
 enum kind {
   ZONE = 1,  /* A path has these rights, down to the next zone. */
   LAST_NAME, /* A path whose last name fits the text loses these rights. */
-  ANY_NAME,  /* So does a path below the second string, if any name below that fits. */
+  ANY_NAME,  /* So does a path below the second string, if any name or run of names below that fits. */
+  PROGRAM,   /* An exec is asked about if a name of the program fits the text. */
 };
 enum { AT_START = 0x40, AT_END = 0x80 }; /* beside the rights: where in a name the text must be */
 
@@ -25,16 +26,18 @@ struct entry {
   const struct entry *next; /* in its chain of names */
 };
 
-/* Whole names are chained by their length. Chain 0 has the texts that are parts of names. */
+/* Whole names are chained by the length of the first. Chain 0 has the texts that are parts of names. */
 enum { CHAINS = 32 };
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static char *strings;
 static struct entry *zones, *names;
-static const struct entry *chains[CHAINS];
+static const struct entry *chains[CHAINS], *programs;
 static size_t zone_mask;
 
 static size_t chain_for(size_t length) { return 1 + length % (CHAINS - 1); }
+
+static bool is_whole(const struct entry *entry) { return (entry->rights & AT_START) && (entry->rights & AT_END); }
 
 static uint32_t hash_more(uint32_t hash, char c) { return (hash ^ (uint8_t)(c | 0x20)) * 16777619; }
 
@@ -61,14 +64,15 @@ void plain_load(const char *table, size_t size) {
   names = calloc(count, sizeof *names);
   if (!zones || !names) fail("allocate");
   memset(chains, 0, sizeof chains);
+  programs = NULL;
   struct entry *name = names;
   for (const char *at = strings; at < strings + size;) {
     at = parse(at, &entry);
     if (entry.kind != ZONE) {
-      size_t chain = (entry.rights & AT_START) && (entry.rights & AT_END) ? chain_for(entry.length) : 0;
-      entry.next = chains[chain];
+      const struct entry **chain = entry.kind == PROGRAM ? &programs : &chains[is_whole(&entry) ? chain_for(strcspn(entry.text, "/")) : 0];
+      entry.next = *chain;
       *name = entry;
-      chains[chain] = name++;
+      *chain = name++;
       continue;
     }
     uint32_t hash = 0;
@@ -98,6 +102,9 @@ static unsigned zone_rights(const char *path, size_t *known) {
 }
 
 static bool fits(const struct entry *entry, const char *name, size_t length) {
+  if (is_whole(entry)) {
+    return strncasecmp(name, entry->text, entry->length) == 0 && (!name[entry->length] || name[entry->length] == '/');
+  }
   if (length < entry->length) return false;
   size_t first = entry->rights & AT_END ? length - entry->length : 0;
   size_t last = entry->rights & AT_START ? 0 : length - entry->length;
@@ -135,6 +142,8 @@ static bool is_ascii(const char *text) {
   return !*text;
 }
 
+bool is_normal(const char *path) { return !strstr(path, "//") && !strstr(path, "/./") && !strstr(path, "/.."); }
+
 unsigned plain_rights(const char *path) {
   pthread_rwlock_rdlock(&lock);
   size_t known = 0;
@@ -151,8 +160,18 @@ unsigned plain_place_rights(const struct place *place) {
   pthread_rwlock_rdlock(&lock);
   for (size_t at = 0; at < place->aliases_length; at += strlen(place->aliases + at) + 1) {
     const char *alias = place->aliases + at;
-    rights &= is_ascii(alias) ? ~rights_lost_by_names(alias) : READ_BY_BROKER;
+    rights &= is_ascii(alias) && is_normal(alias) ? ~rights_lost_by_names(alias) : READ_BY_BROKER;
   }
   pthread_rwlock_unlock(&lock);
   return rights;
+}
+
+bool plain_program(const char *path) {
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  size_t length = strlen(name);
+  pthread_rwlock_rdlock(&lock);
+  const struct entry *entry = programs;
+  while (entry && !fits(entry, name, length)) entry = entry->next;
+  pthread_rwlock_unlock(&lock);
+  return length > 0 && !entry;
 }

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -42,6 +43,7 @@ final class CommandGate implements ExecJudge {
   private record Question(long pid, String rule) {}
 
   private final Supplier<Rules> rules;
+  private final boolean changeable;
   private final @Nullable Asking asking;
   private final CommandEvents events;
   private final Map<Question, CompletableFuture<Verdict>> answers = new LinkedHashMap<>();
@@ -52,8 +54,11 @@ final class CommandGate implements ExecJudge {
 
   private final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
-  CommandGate(Supplier<Rules> rules, @Nullable Asking asking, CommandEvents events) {
+  /** Takes the rules, and whether a grant can change them while the command runs. */
+  CommandGate(
+      Supplier<Rules> rules, boolean changeable, @Nullable Asking asking, CommandEvents events) {
     this.rules = rules;
+    this.changeable = changeable;
     this.asking = asking;
     this.events = events;
   }
@@ -107,6 +112,13 @@ final class CommandGate implements ExecJudge {
           }
           return made;
         });
+  }
+
+  @Override
+  public Set<String> programsToJudge() {
+    return changeable || events.wanted()
+        ? ExecJudge.super.programsToJudge()
+        : rules.get().commands().programsToJudge();
   }
 
   private CompletableFuture<Ruling> rule(Exec exec, LongSupplier pid) {

@@ -221,7 +221,7 @@ final class CommandRunner {
       OpenSession shared = session;
       CommandGate gate =
           shared != null || events.wanted() || judgesCommands(now.rules)
-              ? new CommandGate(() -> setup.rules, now.options.asking(), events)
+              ? new CommandGate(() -> setup.rules, shared != null, now.options.asking(), events)
               : null;
       Launch launch =
           now.launch(

@@ -14,6 +14,7 @@ import dev.fence.linux.supervisor.file.PlainPaths;
 import dev.fence.rules.Rules;
 import dev.fence.rules.file.FileRules;
 import dev.fence.spi.ChangeObserver;
+import dev.fence.spi.ExecJudge;
 import dev.fence.text.PathText;
 import java.util.Collections;
 import java.util.HashSet;
@@ -105,13 +106,20 @@ final class BrokerPlan {
     subject.observers().forEach(observer -> observed.addAll(observer.folders()));
     String temp = unobservedTempFolder();
     String tempName = temp == null ? "" : PathText.name(temp);
+    ExecJudge execs = subject.launch().execs();
+    Set<String> programs = execs == null ? Set.of() : execs.programsToJudge();
     List<Object> inputs =
         List.of(
-            files, observed, Set.copyOf(brokerFolders), temp == null ? "" : PathText.parent(temp));
+            files,
+            programs,
+            observed,
+            Set.copyOf(brokerFolders),
+            temp == null ? "" : PathText.parent(temp));
     Table table = LAST_TABLE.get(subject.boundary());
     if (table == null || !inputs.equals(table.inputs)) {
       byte[] bytes =
-          new PlainPaths(files, subject.boundary(), temp, observed, brokerFolders).toBytes();
+          new PlainPaths(files, subject.boundary(), temp, observed, brokerFolders)
+              .toBytes(programs);
       table = new Table(inputs, new String(bytes, ISO_8859_1), tempName);
       LAST_TABLE.put(subject.boundary(), table);
     }

@@ -4,6 +4,7 @@ import dev.fence.text.PathText;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * A program and its words. Where a command line can be read in several ways, a denial takes any
@@ -39,6 +40,15 @@ final class ArgumentPattern {
 
   boolean hasWord(String word) {
     return words.contains(new Wildcard(word));
+  }
+
+  /** Adds the names that a call has if it may match, with {@code *} as a wildcard. */
+  void addNamesTo(Set<String> names) {
+    String name = program.pattern().replace(Wildcard.ANY, '*');
+    names.add(name);
+    if (!words.isEmpty()) {
+      names.add(name + "-*");
+    }
   }
 
   /** Returns whether the call may be what this pattern describes. */

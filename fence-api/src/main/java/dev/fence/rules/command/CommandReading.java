@@ -29,10 +29,27 @@ public record CommandReading(String name, String path, List<String> args, boolea
       Arguments.set(
           "--library-path --preload --audit --argv0 --inhibit-rpath --glibc-hwcaps-prepend"
               + " --glibc-hwcaps-mask");
+  private static final List<String> PACKAGE_MANAGERS = List.of("npm", "npx", "yarn", "pnpm");
   private static final int MAX_LAYERS = 8;
 
   public CommandReading {
     name = ProgramNames.comparable(name);
+  }
+
+  /**
+   * Returns the names, with {@code *} for any text, of the programs that are also read as others.
+   */
+  static List<String> standIns() {
+    List<String> names = new ArrayList<>(List.of("git-*", "ld.so", "ld-*"));
+    names.addAll(MULTI_CALL);
+    names.addAll(SHELLS);
+    for (String start : INTERPRETERS) {
+      names.add(start + "*");
+    }
+    for (String start : PACKAGE_MANAGERS) {
+      names.add(start + "*");
+    }
+    return names;
   }
 
   /** Returns the readings of a command that is known only by its words. */
@@ -94,7 +111,7 @@ public record CommandReading(String name, String path, List<String> args, boolea
   /** Other scripts keep their ending: a project's {@code shutdown.js} is not {@code shutdown}. */
   private static String packageManagerOf(String script) {
     if (script.endsWith(".js") || script.endsWith(".cjs") || script.endsWith(".mjs")) {
-      for (String tool : List.of("npm", "npx", "yarn", "pnpm")) {
+      for (String tool : PACKAGE_MANAGERS) {
         String rest = script.startsWith(tool) ? script.substring(tool.length()) : "";
         if (rest.matches("(-cli|-[0-9.]+)?\\.[cm]?js")) {
           return tool;

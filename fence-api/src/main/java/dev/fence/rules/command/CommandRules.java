@@ -3,6 +3,7 @@ package dev.fence.rules.command;
 import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
 import dev.fence.policy.Verdict;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -78,6 +79,22 @@ public final class CommandRules {
     }
     if (questions != null) {
       names.addAll(questions.namedPrograms());
+    }
+    return names;
+  }
+
+  /**
+   * Returns names, with {@code *} for any text, of which an exec has one if a rule can refuse it or
+   * ask about it: as the last name of its path, its real path or its {@code argv[0]}.
+   */
+  public Set<String> programsToJudge() {
+    Set<String> names = new HashSet<>(CommandReading.standIns());
+    denials.addNamesTo(names);
+    if (ssh != null && ssh.isActive()) {
+      names.add("ssh");
+    }
+    if (questions != null) {
+      questions.denials.addNamesTo(names);
     }
     return names;
   }

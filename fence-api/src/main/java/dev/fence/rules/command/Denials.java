@@ -6,6 +6,7 @@ import dev.fence.policy.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -163,6 +164,15 @@ public final class Denials {
         .map(denial -> denial.rule.stages().get(0).program())
         .filter(Wildcard::isLiteral)
         .map(Wildcard::pattern);
+  }
+
+  /** Adds the names that a denied program can have, with {@code *} as a wildcard. */
+  void addNamesTo(Set<String> names) {
+    for (Denial denial : denials) {
+      if (!denial.rule.isPipeline()) {
+        denial.rule.stages().get(0).addNamesTo(names);
+      }
+    }
   }
 
   private static boolean overlap(ArgumentPattern first, ArgumentPattern second) {

@@ -106,6 +106,27 @@ final class CommandRuleTest extends Conformance {
 
   @Test
   @EnabledOnOs(OS.LINUX)
+  void anyOneOfAProgramsNamesIsEnoughForItsRule() throws Exception {
+    TestHost.shell(
+        work,
+        "cp /bin/echo other; ln -s other tool; mkdir real; cp other real/tool; ln -s real/tool link");
+    Sandbox sandbox = closeLater(writable().denyCommand("tool").build());
+    for (String exec :
+        List.of(
+            "-a other ./tool",
+            "./link",
+            "-a tool ./other",
+            "-a -tool ./other",
+            "-a /bin/tool ./other")) {
+      Command command = hidden("bash -c 'exec " + exec + " ran'");
+      assertRefused(sandbox.run(command), "denyCommand(tool)");
+      assertThat(succeeds(writable().run(command))).isEqualTo("ran");
+    }
+    assertThat(succeeds(sandbox.run(hidden("./other ran")))).isEqualTo("ran");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
   void gitsOwnStepsSurviveRulesThatItsHooksAndAliasesDoNot() throws Exception {
     repository();
     TestHost.shell(

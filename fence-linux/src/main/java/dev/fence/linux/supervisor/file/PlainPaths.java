@@ -29,6 +29,7 @@ public final class PlainPaths {
   private static final int ZONE = 1;
   private static final int LAST_NAME = 2;
   private static final int ANY_NAME = 3;
+  private static final int PROGRAM = 4;
 
   private static final int MAY_READ = 1;
   private static final int MAY_WRITE = 2;
@@ -90,8 +91,13 @@ public final class PlainPaths {
     return bases;
   }
 
-  /** Returns the table. */
-  public byte[] toBytes() {
+  /**
+   * Returns the table.
+   *
+   * @param programs the names of those whose execs are to be asked about, with {@code *} for any
+   *     text
+   */
+  public byte[] toBytes(Collection<String> programs) {
     Set<String> zones = new HashSet<>(List.of("/", "/dev", "/proc", "/sys"));
     for (Collection<String> paths :
         List.of(
@@ -119,6 +125,7 @@ public final class PlainPaths {
     addDenies(files.writeDenies(), WRITES);
     addDenies(files.pinned(), WRITES);
     addBuiltIns();
+    programs.forEach(name -> addPattern(PROGRAM, 0, name, ""));
     return table.toByteArray();
   }
 
@@ -184,17 +191,21 @@ public final class PlainPaths {
       Glob glob = deny.glob();
       String base = deny.base();
       if (glob == null) {
-        if (base.length() > 1 && boundary.isWritable(PathText.parent(PathText.parent(base)))) {
+        if (base.length() > 1 && couldBeMovedTo(PathText.parent(base))) {
           addName(LAST_NAME, WRITES, PathText.name(base));
         }
         continue;
       }
       String last = glob.names().get(glob.names().size() - 1);
       addPattern(ANY_NAME, rights, last, deny.everywhere() || base.equals("/") ? "" : base);
-      if (!fitsMostNames(glob)) {
+      if (!fitsMostNames(glob) && (glob.names().size() > 1 || couldBeMovedTo(base))) {
         addPattern(LAST_NAME, WRITES, last, "");
       }
     }
+  }
+
+  private boolean couldBeMovedTo(String folder) {
+    return boundary.isWritable(PathText.parent(folder));
   }
 
   private static boolean fitsMostNames(Glob glob) {
@@ -230,10 +241,9 @@ public final class PlainPaths {
     BuiltIn.IN_GIT_DIRECTORY.keySet().forEach(name -> addName(ANY_NAME, WRITES, name));
     for (BuiltIn builtIn : files.protectedPaths().active()) {
       for (String path : builtIn.paths()) {
-        List<String> names = PathText.names(path);
-        addName(ANY_NAME, WRITES, names.get(0));
-        if (names.size() > 1) {
-          addName(LAST_NAME, WRITES, names.get(names.size() - 1));
+        addName(ANY_NAME, WRITES, path);
+        if (path.contains("/")) {
+          PathText.names(path).forEach(name -> addName(LAST_NAME, WRITES, name));
         }
       }
     }

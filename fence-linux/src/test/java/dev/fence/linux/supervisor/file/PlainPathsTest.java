@@ -11,11 +11,14 @@ import dev.fence.policy.Key;
 import dev.fence.policy.Settings;
 import dev.fence.rules.CheckedSettings;
 import dev.fence.rules.Rules;
+import dev.fence.rules.command.CommandRules;
+import dev.fence.rules.command.Exec;
 import dev.fence.rules.file.FileRules;
 import dev.fence.rules.file.PathContext;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -40,6 +43,7 @@ class PlainPathsTest {
           "hooks",
           ".claude",
           "settings.json",
+          "commands",
           "[id]",
           "\u00e9");
   private static final List<String> PATTERNS =
@@ -91,9 +95,12 @@ class PlainPathsTest {
         "/", random.ints(1 + random.nextInt(3), 0, names.size()).mapToObj(names::get).toList());
   }
 
-  private static List<Integer> lookUp(Path table, List<String> paths) throws IOException {
+  private static List<Integer> lookUp(Path table, List<String> paths, String... more)
+      throws IOException {
+    List<String> argv = new ArrayList<>(List.of(programs + "/rights", table.toString()));
+    argv.addAll(List.of(more));
     Process lookup =
-        new ProcessBuilder(programs + "/rights", table.toString())
+        new ProcessBuilder(argv)
             .redirectInput(Files.write(programs.resolve("paths"), paths).toFile())
             .start();
     return new String(lookup.getInputStream().readAllBytes(), UTF_8)
@@ -122,7 +129,8 @@ class PlainPathsTest {
         new FileJudge(rules.files(), command, false),
         Files.write(
             programs.resolve("table"),
-            new PlainPaths(rules.files(), boundary, null, observed, Set.of()).toBytes()));
+            new PlainPaths(rules.files(), boundary, null, observed, Set.of())
+                .toBytes(rules.commands().programsToJudge())));
   }
 
   @Test
@@ -181,5 +189,103 @@ class PlainPathsTest {
 
     assertThat(lookUp(plan(settings, true, Set.of(work + "/seen")).table, paths))
         .containsExactly(READ | WRITE, READ | WRITE, READ, 0);
+  }
+
+  @Test
+  void aGlobCostsQuestionsElsewhereOnlyIfAFolderCouldBeMovedIntoItsPlace() throws Exception {
+    Files.createDirectories(work.resolve("a"));
+    Files.createDirectories(work.resolve("b"));
+    Settings grants = CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, List.of("a", "b"));
+    List<String> paths = List.of(work + "/b/lib/x.js");
+
+    for (boolean namespaces : List.of(true, false)) {
+      assertThat(
+              lookUp(
+                  plan(grants.with(Key.DENY_WRITE, "a/*.js"), namespaces, Set.of()).table, paths))
+          .containsExactly(READ | WRITE);
+      for (String glob : List.of("a/new/*.js", "a/*/*.js", "a/**/*.js")) {
+        assertThat(
+                lookUp(plan(grants.with(Key.DENY_WRITE, glob), namespaces, Set.of()).table, paths))
+            .as(glob)
+            .containsExactly(READ);
+      }
+    }
+  }
+
+  @Test
+  void besideAProtectedPathNoQuestionIsNeeded() throws Exception {
+    Path table = plan(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, "."), true, Set.of()).table;
+    List<String> beside =
+        Stream.of(".local/share/pnpm/store/x", ".claude/commands.d/x")
+            .map(name -> work + "/" + name)
+            .toList();
+    List<String> within =
+        Stream.of(".local/state/fence/journals/x", "a/.claude/commands/b/x")
+            .map(name -> work + "/" + name)
+            .toList();
+
+    assertThat(lookUp(table, beside)).containsOnly(READ | WRITE);
+    assertThat(lookUp(table, within)).containsOnly(READ);
+  }
+
+  @Test
+  void noSpellingOfAProtectedPathThroughASymlinkIsPlain() throws Exception {
+    Path table = plan(CheckedSettings.EMPTY.with(Key.ALLOW_WRITE, "."), true, Set.of()).table;
+    List<String> paths =
+        Stream.of("/", "//", "/./", "/.//./")
+            .map(slash -> work + "/real/commands/x\t" + work + "/a/.claude" + slash + "commands/x")
+            .toList();
+
+    assertThat(lookUp(table, paths)).hasSize(4).allMatch(rights -> (rights & WRITE) == 0);
+  }
+
+  @Test
+  void noCommandRuleConcernsAnExecWhoseNamesAreAllPlain() throws Exception {
+    List<String> rules =
+        List.of("git push", "npm publish", "tool", "to*l run", "*l", "a?", "cc | tool", "\u00e9");
+    List<String> names =
+        List.of(
+            "cc cc cc cc cc cc cc cc as as as as git git-push tool tool-run tooool-run a? ab ssh sh busybox node python3.12 npm-cli.js ld-linux.so.2 mkfs.ext4 \u00e9"
+                .split(" "));
+    List<String> words =
+        List.of("push", "publish", "run", "tool", "npm", "git", "-c", "cc | tool", "host.test");
+    Random random = new Random(1);
+    int plain = 0;
+    int refused = 0;
+    for (int round = 0; round < 60; round++) {
+      Settings settings = CheckedSettings.EMPTY;
+      for (int i = 0; i < 3; i++) {
+        settings =
+            settings.with(
+                random.nextBoolean() ? Key.DENY_COMMANDS : Key.ASK_COMMANDS,
+                rules.get(random.nextInt(rules.size())));
+      }
+      settings = random.nextBoolean() ? settings.with(Key.SSH_DENIED_HOSTS, "host.test") : settings;
+      List<Integer> found = lookUp(plan(settings, true, Set.of()).table, names, "programs");
+      CommandRules commands = CommandRules.of(settings);
+
+      for (int i = 0; i < 500; i++) {
+        List<Integer> three = random.ints(3, 0, names.size()).boxed().toList();
+        List<String> argv = new ArrayList<>(List.of(names.get(three.get(0))));
+        random.ints(random.nextInt(3), 0, words.size()).mapToObj(words::get).forEach(argv::add);
+        Exec exec =
+            new Exec(
+                "/bin/" + names.get(three.get(1)),
+                "/usr/bin/" + names.get(three.get(2)),
+                argv,
+                () -> "",
+                List::of);
+        CommandRules questions = commands.questions();
+        boolean allowed =
+            commands.checkExec(exec).verdict().allowed()
+                && (questions == null || questions.checkExec(exec).verdict().allowed());
+        boolean unasked = three.stream().allMatch(name -> found.get(name) == 1);
+
+        assertThat(allowed || !unasked).as("%s in round %d", exec, round).isTrue();
+        plain += unasked ? 1 : 0;
+        refused += allowed ? 0 : 1;
+      }
+    }
+    assertThat(List.of(plain, refused)).allMatch(count -> count > 1000);
   }
 }
