@@ -44,7 +44,7 @@ public final class SuiteListener implements TestExecutionListener {
     private final @Nullable Run outer;
     private final TestPlan plan;
     private final Configuration configuration;
-    private final Map<String, Confinement> known = new ConcurrentHashMap<>();
+    private final Map<UniqueId, Confinement> known = new ConcurrentHashMap<>();
     private final Map<Policy, String> descriptions = new ConcurrentHashMap<>();
     private final List<SuiteReport.Entry> entries = new ArrayList<>();
 
@@ -60,7 +60,7 @@ public final class SuiteListener implements TestExecutionListener {
 
     /** Notes how a node ran. It has to come before the launcher hears of its end. */
     public void note(UniqueId id, Confinement confinement) {
-      known.put(id.toString(), confinement);
+      known.put(id, confinement);
     }
   }
 
@@ -107,7 +107,7 @@ public final class SuiteListener implements TestExecutionListener {
   }
 
   private static void add(Run run, TestIdentifier node, String status) {
-    Confinement known = run.known.remove(node.getUniqueId());
+    Confinement known = run.known.remove(node.getUniqueIdObject());
     List<SuiteReport.Attempt> violations = known == null ? List.of() : known.violations;
     if (!node.isTest() && violations.isEmpty()) {
       return;
@@ -116,9 +116,10 @@ public final class SuiteListener implements TestExecutionListener {
     boolean ran = !status.equals("skipped") && (known == null || policy != null || !node.isTest());
     boolean forked = ran && known != null;
     boolean audited = forked && run.configuration.audits();
+    String id = node.getUniqueId();
     SuiteReport.Entry entry =
         new SuiteReport.Entry(
-            node.getUniqueId().replaceAll("\\[engine:(fence|junit-jupiter)]/", ""),
+            id.replace("[engine:fence]/", "").replace("[engine:junit-jupiter]/", ""),
             className(run.plan, node),
             node.getDisplayName(),
             !node.isTest(),
