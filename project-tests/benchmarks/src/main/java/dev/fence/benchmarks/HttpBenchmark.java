@@ -113,6 +113,9 @@ public final class HttpBenchmark {
         proxied,
         "direct",
         "1.43");
+    String empty = "http://plain.test/0";
+    double[] first = inTurns(0, () -> inNewJvm("-Xmx1g", empty), () -> direct(plain));
+    print("an empty download in a new JVM", first, "1 GB direct", "");
     String secure = "https://api.test/1024";
     double[] bounded = {inNewJvm("-Xmx64m", secure), direct(secure)};
     print(

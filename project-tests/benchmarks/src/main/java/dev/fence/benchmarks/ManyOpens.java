@@ -1,12 +1,7 @@
 package dev.fence.benchmarks;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.fence.Command;
 import java.io.BufferedReader;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.util.List;
 import java.util.Locale;
 
 /** Shows how the broker fares with several threads at once, and over a million calls. */
@@ -14,28 +9,31 @@ final class ManyOpens {
   private ManyOpens() {}
 
   public static void main(String[] args) throws Exception {
-    try (Project project = new Project("opens").withTree();
-        InputStream source = requireNonNull(ManyOpens.class.getResourceAsStream("opener.c"))) {
-      Files.copy(source, project.folder.resolve("opener.c"));
-      project.shell("gcc -O2 -pthread -o opener opener.c");
-      for (String backend : Project.BACKENDS) {
-        for (int threads : List.of(1, 8)) {
-          String job = "./opener " + threads + " 40000 r";
-          project
-              .timer(job)
-              .addTimed(backend, project.confined(project.underCode(backend), job))
-              .run(1, 7)
-              .print(
-                  "40,000 reported opens from "
-                      + (threads == 1 ? "1 thread, " : "8 threads, ")
-                      + backend,
-                  backend,
-                  Project.PLAIN,
-                  threads == 1 ? "" : "that of 1 thread");
-        }
-      }
+    try (Project project =
+        new Project("opens").withTree().withProgram("opener").withProgram("passer")) {
+      opens(project, 1, "1 thread", "");
+      opens(project, 8, "8 threads", "that of 1 thread");
       memory(project);
     }
+  }
+
+  private static void opens(Project project, int threads, String from, String target)
+      throws Exception {
+    String job = "./opener " + threads + " 40000 r";
+    InterleavedTimer timer = project.timer(job);
+    for (String backend : Project.BACKENDS) {
+      timer.addTimed(backend, project.confined(project.underCode(backend), job));
+    }
+    timer.addTimed(Project.ONLY_TRAPPED, project.onlyTrapped("reads", job)).run(1, 11);
+    for (String backend : Project.BACKENDS) {
+      timer.print(
+          "40,000 reported opens from " + from + ", " + backend, backend, Project.PLAIN, target);
+    }
+    timer.print(
+        "40,000 opens from " + from + ", " + Project.ONLY_TRAPPED,
+        Project.ONLY_TRAPPED,
+        Project.PLAIN,
+        "");
   }
 
   /** A tenth of the calls make and remove a folder, about which the JVM is asked. */

@@ -1,10 +1,13 @@
 package dev.fence.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.fence.Command;
 import dev.fence.Policy;
 import dev.fence.Result;
 import dev.fence.Sandbox;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Project implements AutoCloseable {
   static final List<String> BACKENDS = List.of("bubblewrap", "landlock");
   static final String PLAIN = "no sandbox";
+  static final String ONLY_TRAPPED = "empty supervisor";
 
   /** Prints the microseconds that its first argument takes. The launch has rows of its own. */
   private static final String TIMER =
@@ -54,6 +58,15 @@ final class Project implements AutoCloseable {
     Programs.unconfined(folder, List.of("bash", "-ec", script));
   }
 
+  /** Builds a C program of the benchmarks in this folder. */
+  Project withProgram(String name) throws Exception {
+    try (InputStream source = requireNonNull(Project.class.getResourceAsStream(name + ".c"))) {
+      Files.copy(source, folder.resolve(name + ".c"));
+    }
+    shell("gcc -O2 -Wall -Wextra -Werror -pthread -o " + name + " " + name + ".c");
+    return this;
+  }
+
   Sandbox.Builder underCode(String backend) {
     return Sandbox.builder()
         .workingDirectory(folder)
@@ -89,6 +102,17 @@ final class Project implements AutoCloseable {
   InterleavedTimer.TimedWork confined(Sandbox.Builder builder, String job) {
     Sandbox sandbox = build(builder);
     return () -> nanos(run(sandbox, timed(job)));
+  }
+
+  /**
+   * Runs a job under passer.c, which shows what the traps alone cost on this machine.
+   *
+   * @param trapped {@code reads} or {@code writes}
+   */
+  InterleavedTimer.TimedWork onlyTrapped(String trapped, String job) {
+    List<String> argv = new ArrayList<>(List.of("./passer", trapped));
+    argv.addAll(timed(job));
+    return () -> nanos(Programs.unconfined(folder, argv));
   }
 
   /** Times a job with quiet reads on each backend and under the peer, and prints the rows. */

@@ -106,13 +106,15 @@ final class SharedForks {
         new InterleavedTimer()
             .add("shared", () -> suites.run("small", 3 * SMALL_CLASSES, true))
             .add("unconfined", () -> suites.run("small", 3 * SMALL_CLASSES, false))
-            .run(1, 5);
+            .add("two JVMs", suites::reportAndRun)
+            .run(1, 9);
     double target = 1.15 + 1000 / timer.medianMillis("unconfined");
     timer.print(
         SMALL_CLASSES + " small test classes, `forks = shared`",
         "shared",
         "unconfined",
         String.format(Locale.ROOT, "%.2f (1.15 and one second)", target));
+    timer.print("a dry run and then the same suite, with no sandbox", "two JVMs", "unconfined", "");
     long confined = suites.contextsBuilt(true);
     long plain = suites.contextsBuilt(false);
     System.out.printf(
@@ -149,8 +151,17 @@ final class SharedForks {
     return run("spring", SPRING_CLASSES, confined).lines().filter(BUILT::equals).count();
   }
 
+  /**
+   * What a kit that forks needs JUnit for: one JVM finds and reports the tests, and one runs them.
+   */
+  private void reportAndRun() throws Exception {
+    run("small", 0, false, "-Djunit.platform.execution.dryRun.enabled=true");
+    run("small", 3 * SMALL_CLASSES, false);
+  }
+
   /** Runs a package's tests in a new JVM, as a build does, and returns what that printed. */
-  private String run(String suite, int tests, boolean confined) throws Exception {
+  private String run(String suite, int tests, boolean confined, String... options)
+      throws Exception {
     List<String> argv =
         new ArrayList<>(
             List.of(
@@ -164,6 +175,7 @@ final class SharedForks {
         argv.add("-Ddev.fence.backend=" + backend);
       }
     }
+    argv.addAll(List.of(options));
     argv.addAll(List.of("Build", suite));
     Process jvm =
         new ProcessBuilder(argv).directory(folder.toFile()).redirectErrorStream(true).start();
