@@ -46,6 +46,9 @@ class ScriptIT extends EndToEnd {
     assertThat(first.out()).isEqualTo("a\na\n");
     assertThat(first.err()).containsOnlyOnce("noise");
     assertThat(checkout.resolve("fence-cli/target/launch/classes.jsa")).isNotEmptyFile();
+    assertThat(Files.readAllLines(checkout.resolve("fence-cli/target/launch/classes.txt")))
+        .as("the archived classes, which make the first connection quick")
+        .contains("dev/fence/net/http/HttpProxyHandler");
     assertThat(run("fence -- pwd")).isEqualTo(new Outcome(0, project + "\n", ""));
     assertThat(root.resolve("builds")).hasContent("build");
 

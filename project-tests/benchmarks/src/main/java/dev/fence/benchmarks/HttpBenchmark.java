@@ -51,7 +51,7 @@ public final class HttpBenchmark {
     this.plainPort = Integer.parseInt(plainPort);
   }
 
-  /** Takes a scratch folder. */
+  /** Takes a scratch folder and the repository's root. */
   public static void main(String[] args) throws Exception {
     Path folder = Files.createTempDirectory(Path.of(args[0]), "http-");
     String start =
@@ -65,6 +65,7 @@ public final class HttpBenchmark {
       String[] ports = requireNonNull(host.inputReader(UTF_8).readLine()).split(" ", 2);
       HttpBenchmark benchmark = new HttpBenchmark(folder, ports[0], ports[1]);
       benchmark.newJvms();
+      benchmark.command(args[1] + "/fence");
       benchmark.interception();
       benchmark.replay();
     } finally {
@@ -125,6 +126,15 @@ public final class HttpBenchmark {
         "passes");
   }
 
+  private void command(String fence) throws Exception {
+    String plain = "http://plain.test/1024";
+    String empty = "http://plain.test/0";
+    double[] whole = inTurns(1, () -> underCommand(fence, plain), () -> direct(plain));
+    print("plain-HTTP download of 1 GB under `./fence`", whole, "direct", "1.43");
+    double[] first = inTurns(0, () -> underCommand(fence, empty), () -> direct(plain));
+    print("an empty download under `./fence`", first, "1 GB direct", "");
+  }
+
   private void replay() throws Exception {
     try (Sandbox many = replaying(10_000);
         Sandbox few = replaying(10)) {
@@ -173,6 +183,13 @@ public final class HttpBenchmark {
         new ArrayList<>(Programs.java(OneDownload.class, folder, tlsPort, plainPort, url).argv());
     argv.add(1, heap);
     return Double.parseDouble(Programs.unconfined(folder, argv));
+  }
+
+  private double underCommand(String fence, String url) throws Exception {
+    String host = "plain.test=127.0.0.1:" + plainPort;
+    List<String> argv = new ArrayList<>(List.of(fence, "-t", "code", "--map-host", host, "--"));
+    argv.addAll(curl(url).argv());
+    return medianMillis(Programs.unconfined(folder, argv));
   }
 
   private static double medianMillis(String seconds) {
