@@ -42,9 +42,14 @@ final class ArgumentPattern {
     return words.contains(new Wildcard(word));
   }
 
+  /** Returns the program's base name, with {@code *} as a wildcard. */
+  String programName() {
+    return program.pattern().replace(Wildcard.ANY, '*');
+  }
+
   /** Adds the names that a call has if it may match, with {@code *} as a wildcard. */
   void addNamesTo(Set<String> names) {
-    String name = program.pattern().replace(Wildcard.ANY, '*');
+    String name = programName();
     names.add(name);
     if (!words.isEmpty()) {
       names.add(name + "-*");

@@ -88,6 +88,9 @@ public record CommandReading(String name, String path, List<String> args, boolea
     }
   }
 
+  /**
+   * A name that gets a further reading here must fit {@link #standIns}, or its exec goes unjudged.
+   */
   private static void add(List<CommandReading> calls, CommandReading call, int layer) {
     calls.add(call);
     String packageManager = packageManagerOf(call.name);

@@ -145,34 +145,32 @@ public final class Denials {
 
   /** Returns the names of the programs that no use of is allowed, with {@code *} as a wildcard. */
   public List<String> wholePrograms() {
-    List<String> names = new ArrayList<>();
-    for (Denial denial : denials) {
-      ArgumentPattern pattern = denial.rule.stages().get(0);
-      if (!denial.rule.isPipeline()
-          && pattern.isWholeProgram()
-          && allowed.stream().noneMatch(rule -> overlap(rule.stages().get(0), pattern))) {
-        names.add(pattern.program().pattern().replace(Wildcard.ANY, '*'));
-      }
-    }
-    return names.stream().distinct().toList();
+    return singleCommands()
+        .filter(ArgumentPattern::isWholeProgram)
+        .filter(
+            pattern -> allowed.stream().noneMatch(rule -> overlap(rule.stages().get(0), pattern)))
+        .map(ArgumentPattern::programName)
+        .distinct()
+        .toList();
   }
 
   /** Returns the programs that a rule names without a wildcard, pipelines aside. */
   Stream<String> namedPrograms() {
-    return denials.stream()
-        .filter(denial -> !denial.rule.isPipeline())
-        .map(denial -> denial.rule.stages().get(0).program())
+    return singleCommands()
+        .map(ArgumentPattern::program)
         .filter(Wildcard::isLiteral)
         .map(Wildcard::pattern);
   }
 
   /** Adds the names that a denied program can have, with {@code *} as a wildcard. */
   void addNamesTo(Set<String> names) {
-    for (Denial denial : denials) {
-      if (!denial.rule.isPipeline()) {
-        denial.rule.stages().get(0).addNamesTo(names);
-      }
-    }
+    singleCommands().forEach(pattern -> pattern.addNamesTo(names));
+  }
+
+  private Stream<ArgumentPattern> singleCommands() {
+    return denials.stream()
+        .filter(denial -> !denial.rule.isPipeline())
+        .map(denial -> denial.rule.stages().get(0));
   }
 
   private static boolean overlap(ArgumentPattern first, ArgumentPattern second) {
